@@ -1,0 +1,77 @@
+"""One interface over every kind of reviewer that ReviewHub calls. Nothing here imports Django."""
+
+import hashlib
+import json
+import logging
+import traceback
+from typing import Protocol
+
+from reviewers import prompts
+from reviewers.adapters.command import CommandReviewer
+from reviewers.adapters.http import HttpReviewer
+from reviewers.exchange import Answer, Brief, CallFailed, Failure, Usage
+from reviewers.spec import Kind, ReviewerSpec
+
+__all__ = ["Adapter", "adapter_for", "prompt_digest", "prompt_texts", "reserve"]
+
+logger = logging.getLogger(__name__)
+
+BYTES_PER_TOKEN = 2
+
+
+class Adapter(Protocol):
+    async def ask(self, brief: Brief) -> Answer:
+        """Make one attempt, with no time limit of its own. Raises only CallFailed, or CancelledError."""
+
+
+class Guarded:
+    """Turns a fault in an adapter or in its libraries into a failed call."""
+
+    def __init__(self, spec: ReviewerSpec) -> None:
+        self._spec = spec
+        self._adapter: Adapter | None = None
+
+    async def ask(self, brief: Brief) -> Answer:
+        try:
+            self._adapter = self._adapter or _build(self._spec)
+            return await self._adapter.ask(brief)
+        except CallFailed:
+            raise
+        except Exception as error:
+            # The error's own message may hold a key or the case's text.
+            name, frames = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            logger.error("Reviewer %s raised %s\n%s", self._spec.id, name, frames)
+            raise CallFailed(Failure.INVALID, f"the call ended with an unexpected {name}") from None
+
+
+def _build(spec: ReviewerSpec) -> Adapter:
+    match spec.kind:
+        case Kind.HTTP:
+            return HttpReviewer(spec)
+        case Kind.COMMAND:
+            return CommandReviewer(spec)
+    raise CallFailed(Failure.NOT_READY, f"a reviewer of kind {spec.kind} is not called")
+
+
+def adapter_for(spec: ReviewerSpec) -> Adapter:
+    """The adapter keeps its connections, so use it from one event loop."""
+    return Guarded(spec)
+
+
+def reserve(spec: ReviewerSpec, brief: Brief) -> Usage:
+    """A pessimistic count of the tokens that a call will use."""
+    if spec.kind != Kind.LLM:
+        return Usage()
+    size = sum(len(message["content"].encode()) for message in prompts.messages(spec, brief))
+    return Usage(-(-size // BYTES_PER_TOKEN), spec.output_limit)
+
+
+def prompt_texts(spec: ReviewerSpec) -> dict[str, str]:
+    """The system prompt for each of the reviewer's roles."""
+    return {role.value: prompts.system_prompt(spec, role) for role in spec.roles} if spec.kind == Kind.LLM else {}
+
+
+def prompt_digest(spec: ReviewerSpec) -> str:
+    if not (texts := prompt_texts(spec)):
+        return ""
+    return hashlib.sha256(json.dumps([texts, prompts.turn_texts()], sort_keys=True).encode()).hexdigest()

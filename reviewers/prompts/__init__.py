@@ -1,0 +1,54 @@
+"""The words that a language model is given. Changing a file here makes a new version of each reviewer that uses it."""
+
+import json
+from functools import cache
+from importlib.resources import files
+
+from policies.vocabulary import SeatRole
+from reviewers.exchange import Brief
+from reviewers.spec import ReviewerSpec
+
+TURN_FILES = ("case", "guidance", "later_round", "search")
+# Bookkeeping that costs tokens and tells a model nothing.
+NOT_SHOWN = {"case_id", "revision", "role", "guidance", "can_search"}
+
+
+@cache
+def _text(name: str) -> str:
+    return (files(__name__) / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def turn_texts() -> list[str]:
+    """The files that are added to a role's prompt according to the brief."""
+    return [_text(name) for name in TURN_FILES]
+
+
+def system_prompt(spec: ReviewerSpec, role: SeatRole) -> str:
+    parts = [_text("panel"), _text(f"roles/{role}"), _text("reply")]
+    if spec.instructions:
+        parts.append(_text("instructions").format(instructions=spec.instructions))
+    return "\n\n".join(parts)
+
+
+def messages(spec: ReviewerSpec, brief: Brief) -> list[dict[str, str]]:
+    """Only an admin's words join the system message. All else is data in the user message."""
+    system = [system_prompt(spec, brief.role)]
+    if brief.guidance:
+        system.append(_text("guidance").format(guidance=brief.guidance))
+    if brief.arguments or brief.open_questions:
+        system.append(_text("later_round"))
+    if brief.can_search:
+        system.append(_text("search"))
+    return [
+        {"role": "system", "content": "\n\n".join(system)},
+        {"role": "user", "content": _text("case").format(case=_as_data(brief))},
+    ]
+
+
+def _as_data(brief: Brief) -> str:
+    """One line of JSON with no "<", so that no text can close the frame or spell a chat template's marker."""
+    case = brief.model_dump(mode="json", exclude=NOT_SHOWN, exclude_defaults=True)
+    line = json.dumps({**case, "evidence": case.get("evidence", [])}, ensure_ascii=False)
+    for marker in ("<", "\x85", "\u2028", "\u2029"):
+        line = line.replace(marker, f"\\u{ord(marker):04x}")
+    return line.replace("INST]", "INST\\u005d")

@@ -1,0 +1,21 @@
+"""PostgreSQL through a pool that recovers at once from a restart of the server."""
+
+from typing import Any
+
+import psycopg
+from django.db.backends.postgresql import base
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        connection = super().get_new_connection(conn_params)
+        if not self.pool:
+            return connection
+        try:
+            self.pool.check_connection(connection)
+        except psycopg.OperationalError:
+            # The pool's own health check backs off after each dead connection, and a restart kills all ten.
+            self.pool.putconn(connection)
+            self.pool.check()
+            return super().get_new_connection(conn_params)
+        return connection

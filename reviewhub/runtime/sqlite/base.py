@@ -1,0 +1,16 @@
+"""SQLite in a file that only its owner can read."""
+
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any
+
+from django.db.backends.sqlite3 import base
+
+from reviewhub.runtime.private_files import create_private_file
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Connection:
+        create_private_file(Path(conn_params["database"]))
+        connection: Connection = super().get_new_connection(conn_params)
+        return connection

@@ -29,8 +29,6 @@ def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("REVIEWHUB_")]:
         del os.environ[name]
     os.environ["PATH"] = programs.search_path()
-    if not (programs.CHECKOUT / "reviewhub/core/models.py").exists():
-        return
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewhub.settings"
     os.environ["REVIEWHUB_DATA"] = folder
     os.environ["REVIEWHUB_SECRET_KEY"] = "a-key-that-only-the-test-suite-ever-uses"

@@ -67,19 +67,19 @@ def base_url() -> SplitResult | None:
 
 def database(folder: Path) -> dict[str, Any]:
     url = address("DATABASE_URL", "postgresql", "postgres", "sqlite")
-    given = environ.Env.db_url_config(variable("DATABASE_URL")) if url else {"NAME": folder / "reviewhub.sqlite3"}
+    given: dict[str, Any] = environ.Env.db_url_config(variable("DATABASE_URL")) if url else {}
     if url and url.scheme != "sqlite":
         if not given["NAME"]:
             raise ImproperlyConfigured("REVIEWHUB_DATABASE_URL must end with the name of a database.")
         # A short reconnect_timeout keeps the pool's back-off from outlasting a restart of the server.
-        pool = {"min_size": 1, "max_size": 10, "timeout": 10, "reconnect_timeout": 3}
+        pool = {"min_size": 1, "max_size": 10, "timeout": 5, "reconnect_timeout": 3}
         options = {"pool": pool, "server_side_binding": True, "prepare_threshold": 2, "connect_timeout": 5}
         return {**given, "ENGINE": "reviewhub.runtime.postgresql", "OPTIONS": options | given.get("OPTIONS", {})}
-    if given["NAME"] == ":memory:":
+    if given.get("NAME") == ":memory:":
         raise ImproperlyConfigured("REVIEWHUB_DATABASE_URL must name a file, like sqlite:////srv/reviewhub.sqlite3")
     return {
         "ENGINE": "reviewhub.runtime.sqlite",
-        "NAME": str(given["NAME"]),
+        "NAME": given.get("NAME", str(folder / "reviewhub.sqlite3")),
         "CONN_MAX_AGE": None,
         "OPTIONS": {
             # A deferred transaction that reads and then writes fails at once when another writer got in between.

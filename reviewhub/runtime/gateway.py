@@ -1,9 +1,11 @@
 """The ASGI application: which requests are let in, and how they end when the server stops."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
 from typing import IO, Any
 
+from asgiref.typing import ASGIReceiveCallable as Receive
+from asgiref.typing import ASGISendCallable as Send
+from asgiref.typing import HTTPScope, Scope
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestAborted
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
@@ -11,9 +13,6 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
 from reviewhub.core.errors import Invalid, Overloaded, Problem, TooLarge
 from reviewhub.runtime.handlers import Handlers, spool
-
-Receive = Callable[[], Awaitable[Mapping[str, Any]]]
-Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 MOST_QUEUED = 1000
 BODY_SECONDS = 60
@@ -35,7 +34,7 @@ class Gateway(ASGIHandler):
         self._open: set[asyncio.Task[Any] | None] = set()
         self._queued = 0
 
-    async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             raise ValueError(f"ReviewHub serves only HTTP, not {scope['type']}")
         self._open.add(task := asyncio.current_task())
@@ -55,7 +54,7 @@ class Gateway(ASGIHandler):
         if tasks := list(filter(None, self._open)):
             await asyncio.wait(tasks)
 
-    async def _respond(self, scope: dict[str, Any], body: IO[bytes], receive: Receive) -> HttpResponseBase:
+    async def _respond(self, scope: HTTPScope, body: IO[bytes], receive: Receive) -> HttpResponseBase:
         try:
             request = _read_head(scope, body)
             await _read_body(request, body, receive)
@@ -91,7 +90,7 @@ class Gateway(ASGIHandler):
                 task.cancel()
 
 
-def _read_head(scope: dict[str, Any], body: IO[bytes]) -> HttpRequest:
+def _read_head(scope: HTTPScope, body: IO[bytes]) -> HttpRequest:
     try:
         request = ASGIRequest(scope, body)
         # A load balancer asks for health under whatever address it has.
@@ -117,7 +116,7 @@ async def _read_body(request: HttpRequest, body: IO[bytes], receive: Receive) ->
                 message = await receive()
         except TimeoutError:
             raise Invalid(f"No more of the body arrived for {BODY_SECONDS} seconds.") from None
-        if message["type"] == "http.disconnect":
+        if message["type"] != "http.request":
             raise RequestAborted
         body.write(message.get("body", b""))
         _check_size(body.tell())

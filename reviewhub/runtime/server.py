@@ -82,7 +82,7 @@ async def _serve(address: str, port: int, on_ready: Callable[[], None]) -> None:
             on_ready()
         await stop.wait()
         await gateway.drain()
-        server.stop()
+        server.stop()  # type: ignore[no-untyped-call]
         await serving
 
 

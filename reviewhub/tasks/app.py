@@ -9,6 +9,7 @@ from reviewhub.tasks.outage import Outage
 
 logger = logging.getLogger(__name__)
 
+BROKER = settings.REDIS_URL or "memory://localhost"
 QUEUE = "reviewhub"
 PUMP = "reviewhub.pump"
 SWEEP = "reviewhub.sweep"
@@ -18,8 +19,8 @@ MOST_WAITING = 20
 app = Celery("reviewhub", fixups=[])
 app.conf.update(
     # Not broker_url, which another program's CELERY_BROKER_URL would override.
-    broker_read_url=settings.REDIS_URL or "memory://",
-    broker_write_url=settings.REDIS_URL or "memory://",
+    broker_read_url=BROKER,
+    broker_write_url=BROKER,
     broker_transport=None if settings.REDIS_URL else "reviewhub.tasks.memory:Transport",
     broker_transport_options={
         "ack_emulation": False,

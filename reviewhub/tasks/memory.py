@@ -7,11 +7,11 @@ from kombu.transport import memory
 WAIT_SECONDS = 0.5
 
 
-class Channel(memory.Channel):  # type: ignore[misc]
+class Channel(memory.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         return self._queue_for(queue).get(timeout=WAIT_SECONDS)
 
 
-class Transport(memory.Transport):  # type: ignore[misc]
+class Transport(memory.Transport):
     Channel = Channel
     polling_interval = None

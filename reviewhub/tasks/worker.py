@@ -46,10 +46,10 @@ def sweep() -> None:
 class LocalScheduler(beat.Scheduler):
     """Runs a periodic task where it falls due. Sent through Redis, sweeps would pile up behind a busy worker."""
 
-    producer = None
+    producer: Any = None
 
     def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
-        app.tasks[entry.task].run()
+        app.tasks[str(entry.task)].run()
 
 
 @contextmanager
@@ -65,7 +65,7 @@ def working(on_failure: Callable[[], object]) -> Iterator[None]:
         without_heartbeat=True,
         without_mingle=True,
     )
-    clock = beat.Service(app, max_interval=1, scheduler_cls=LocalScheduler, remote_control=False)
+    clock = beat.Service(app, max_interval=1, scheduler_cls=LocalScheduler)
     ending, failed = threading.Event(), threading.Event()
 
     def run(service: Callable[[], object]) -> None:
@@ -86,9 +86,10 @@ def working(on_failure: Callable[[], object]) -> Iterator[None]:
         clock.stop()
         for lane in lanes.LANES.values():
             lane.stop()
-        state.should_stop = 0
-        # The consumer looks at that flag when a message arrives.
-        publish(next(iter(lanes.LANES)))
+        state.should_stop = 0  # type: ignore[assignment]
+        # The consumer looks at that flag only between messages.
+        for name in lanes.LANES:
+            publish(name)
         consuming.join()
     if failed.is_set():
         raise Problem("The Celery worker stopped by itself; the log above says why.")

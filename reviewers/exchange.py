@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from policies.signal import EvidenceItem
 from policies.vocabulary import DisagreementType, SeatRole
@@ -79,6 +79,11 @@ class Answered(BaseModel):
     # Services add keys of their own, and a review is still a review.
     model_config = ConfigDict(extra="ignore", frozen=True, allow_inf_nan=False)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _skip_nulls(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
 
 Sentence = Annotated[Text, Field(max_length=20_000)]
 
@@ -93,7 +98,7 @@ class Argument(Answered):
 
 class Review(Answered):
     verdict: Verdict
-    confidence: float = Field(ge=0, le=1, description="The probability that the verdict is right.")
+    confidence: float = Field(ge=0, le=1, strict=True, description="The probability that the verdict is right.")
     evidence_used: list[Name] = Field([], max_length=200)
     reason_codes: list[Name] = Field([], max_length=20)
     unknowns: list[Sentence] = Field([], max_length=20)

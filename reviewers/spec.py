@@ -1,7 +1,7 @@
 """A reviewer as configuration describes it."""
 
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -24,7 +24,7 @@ class Kind(StrEnum):
 
 # For each kind: the keys that it needs, then the ones that it may have.
 KEYS_OF_KIND = {
-    Kind.LLM: (("model",), ("base_url", "api_key_env", "max_output_tokens", "instructions")),
+    Kind.LLM: (("model",), ("base_url", "api_key_env", "max_output_tokens", "instructions", "structured_output")),
     Kind.LOCAL: ((), ("model",)),
     Kind.CHECK: (("check",), ()),
     Kind.HTTP: (("url",), ("secret_env",)),
@@ -32,6 +32,11 @@ KEYS_OF_KIND = {
     Kind.EXTERNAL: (("account",), ()),
 }
 KIND_KEYS = {key for needed, optional in KEYS_OF_KIND.values() for key in needed + optional}
+ROLE_OF_CHECK = {
+    "dates": SeatRole.TEMPORAL_CHECKER,
+    "sources": SeatRole.EVIDENCE_AUDITOR,
+    "policy": SeatRole.POLICY_REVIEWER,
+}
 
 
 class Price(Shape):
@@ -64,11 +69,19 @@ class ReviewerSpec(Shape):
     api_key_env: str | None = None
     max_output_tokens: int | None = Field(None, ge=16)
     instructions: str | None = None
+    structured_output: bool | None = Field(None, description="False for a server that rejects a JSON schema.")
     check: Literal["dates", "sources", "policy"] | None = None
     url: Endpoint | None = None
     secret_env: SecretName | None = Field(None, description="Sent to an http reviewer as a bearer token.")
     command: list[str] | None = Field(None, min_length=1)
     account: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_check_has_its_own_role(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "roles" not in data and (role := ROLE_OF_CHECK.get(str(data.get("check")))):
+            return {**data, "roles": [role]}
+        return data
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:

@@ -7,16 +7,17 @@ import traceback
 from typing import Protocol
 
 from reviewers import prompts
+from reviewers.adapters.checks import CheckReviewer
 from reviewers.adapters.command import CommandReviewer
 from reviewers.adapters.http import HttpReviewer
+from reviewers.adapters.llm import LlmReviewer
+from reviewers.adapters.local import LocalReviewer, loading
 from reviewers.exchange import Answer, Brief, CallFailed, Failure, Usage
 from reviewers.spec import Kind, ReviewerSpec
 
-__all__ = ["Adapter", "adapter_for", "prompt_digest", "prompt_texts", "reserve"]
+__all__ = ["Adapter", "adapter_for", "prompt_digest", "prompt_texts", "reserve", "warm_up"]
 
 logger = logging.getLogger(__name__)
-
-BYTES_PER_TOKEN = 2
 
 
 class Adapter(Protocol):
@@ -46,6 +47,12 @@ class Guarded:
 
 def _build(spec: ReviewerSpec) -> Adapter:
     match spec.kind:
+        case Kind.LLM:
+            return LlmReviewer(spec)
+        case Kind.LOCAL:
+            return LocalReviewer(spec)
+        case Kind.CHECK:
+            return CheckReviewer(spec)
         case Kind.HTTP:
             return HttpReviewer(spec)
         case Kind.COMMAND:
@@ -62,8 +69,13 @@ def reserve(spec: ReviewerSpec, brief: Brief) -> Usage:
     """A pessimistic count of the tokens that a call will use."""
     if spec.kind != Kind.LLM:
         return Usage()
-    size = sum(len(message["content"].encode()) for message in prompts.messages(spec, brief))
-    return Usage(-(-size // BYTES_PER_TOKEN), spec.output_limit)
+    return Usage(prompts.tokens_at_most(prompts.messages(spec, brief)), spec.output_limit)
+
+
+def warm_up(spec: ReviewerSpec) -> None:
+    """Block until a local reviewer's model is downloaded and loaded. Raises CallFailed. Other kinds need nothing."""
+    if spec.kind == Kind.LOCAL:
+        loading(spec).result()
 
 
 def prompt_texts(spec: ReviewerSpec) -> dict[str, str]:

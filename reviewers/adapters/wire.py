@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 
 from reviewers.exchange import CallFailed, Failure, Review
+from reviewhub.core import outbound
 from reviewhub.core.secrets import MissingSecret, read_secret
 
 MAX_REPLY_BYTES = 1_000_000
@@ -30,7 +31,22 @@ def secret(name: str) -> str:
     return value
 
 
-def failed_with_status(status: int, retry_after: float | None) -> CallFailed:
+async def post(url: str, body: bytes, headers: dict[str, str]) -> outbound.Reply:
+    try:
+        return await outbound.post(url, body, headers, max_bytes=MAX_REPLY_BYTES)
+    except outbound.Unreachable as unreachable:
+        raise CallFailed(Failure.UNREACHABLE, unreachable.detail) from None
+
+
+def body_of(reply: outbound.Reply) -> bytes:
+    if not 200 <= reply.status < 300:
+        raise _failed_with_status(reply.status, reply.retry_after)
+    if reply.overlong:
+        raise reply_too_large()
+    return reply.body
+
+
+def _failed_with_status(status: int, retry_after: float | None) -> CallFailed:
     """The body of an error is never passed on: services echo keys and prompts in it."""
     failure = FAILURE_OF_STATUS.get(status, Failure.SERVER_ERROR if status >= 500 else Failure.REJECTED)
     advice = "redirects are not followed" if 300 <= status < 400 else ADVICE_FOR_STATUS.get(status)

@@ -8,6 +8,7 @@ from policies.vocabulary import SeatRole
 from reviewers.exchange import Brief
 from reviewers.spec import ReviewerSpec
 
+BYTES_PER_TOKEN = 2
 TURN_FILES = ("case", "guidance", "later_round", "search")
 # Bookkeeping that costs tokens and tells a model nothing.
 NOT_SHOWN = {"case_id", "revision", "role", "guidance", "can_search"}
@@ -43,6 +44,11 @@ def messages(spec: ReviewerSpec, brief: Brief) -> list[dict[str, str]]:
         {"role": "system", "content": "\n\n".join(system)},
         {"role": "user", "content": _text("case").format(case=_as_data(brief))},
     ]
+
+
+def tokens_at_most(conversation: list[dict[str, str]]) -> int:
+    """Prose takes about four bytes a token. The margin covers ids, other scripts and the reply's schema."""
+    return -(-sum(len(message["content"].encode()) for message in conversation) // BYTES_PER_TOKEN)
 
 
 def _as_data(brief: Brief) -> str:

@@ -1,3 +1,27 @@
-from django.urls import URLPattern
+from importlib import import_module
 
-urlpatterns: list[URLPattern] = []
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, re_path
+from django.views.decorators.csrf import csrf_exempt
+from drf_spectacular.renderers import OpenApiJsonRenderer2
+from drf_spectacular.views import SpectacularAPIView
+
+from reviewhub.api.cases import CASE
+from reviewhub.api.routing import ROUTES, problem_reply
+from reviewhub.api.waiting import after_waiting
+from reviewhub.core.errors import NotFound
+
+for module in ("signals", "cases", "grants", "reviewers"):
+    import_module(f"{__package__}.{module}")
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> HttpResponse:
+    return problem_reply(NotFound("The API has no such route. Routes have no trailing slash.", code="no_such_route"))
+
+
+urlpatterns = [
+    *(path(name, after_waiting(route.view()) if name == CASE else route.view()) for name, route in ROUTES.items()),
+    path("openapi.json", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2], permission_classes=[])),
+    re_path(r"(?s:.*)", no_such_route),
+]

@@ -1,0 +1,105 @@
+"""New material arriving in a case that exists."""
+
+from collections.abc import Sequence
+
+from cases.domain_state import stop_effects
+from cases.evidence import attach, require_room
+from cases.holds import covering
+from cases.intake.storms import is_exempt
+from cases.lifecycle import proceed, raise_priority, revise
+from cases.models import Case, Evidence
+from cases.quarantine import hold, impose_on_case
+from cases.rulings import rule_and_log
+from cases.visibility import View, lock_case, require_sender_or, view_of
+from cases.vocabulary import ENDED, PARKED, Cause, Status, Wake
+from cases.work import Work, writing
+from policies.access import Access
+from policies.roles import Ability
+from policies.ruling import Ruling
+from policies.signal import EvidenceItem
+from policies.vocabulary import QuarantineScope, RuleAction
+from reviewhub.core.errors import Conflict
+from reviewhub.core.races import retried
+
+
+def _is_awaited(case: Case, added: Sequence[Evidence]) -> bool:
+    """Whether a parked case should come back."""
+    if case.wake_on == Wake.INCIDENT:
+        return is_exempt(case)
+    if case.wake_on == Wake.PRIMARY_SOURCE:
+        return any(item.primary for item in added)
+    return bool(added) if case.wake_on == Wake.EVIDENCE else case.wake_on != Wake.DATE
+
+
+def absorb(
+    work: Work,
+    case: Case,
+    ruling: Ruling,
+    cause: Cause,
+    actor: str,
+    added: Sequence[Evidence],
+    *,
+    changed: bool = False,
+) -> None:
+    """New evidence, changed effects or stricter terms make a revision. Anything less leaves the case as it is."""
+    before = case.terms
+    terms = before.and_also(ruling.terms)
+    case.flagged |= ruling.flagged
+    raise_priority(work, case, ruling.priority)
+    revised = bool(added) or changed or terms.asks_more_than(before)
+    if revised:
+        case.terms = terms
+        revise(work, case, cause, actor, added, review=bool(added) or changed or terms.risk > before.risk)
+    if case.status in PARKED:
+        if (revised or case.wake_on == Wake.INCIDENT) and (_is_awaited(case, added) or changed):
+            proceed(work, case)
+    elif revised and case.status != Status.QUARANTINED:
+        proceed(work, case)
+
+
+def review_again(work: Work, case: Case, cause: Cause, actor: str, added: Sequence[Evidence] = ()) -> None:
+    """A new revision under today's rules, which may also hold the case."""
+    ruling = rule_and_log(work, case, actor)
+    if ruling.verdict == "reject" or case.closed_at:
+        # What people or a rule settled once, neither a rule nor the panel undoes alone.
+        case.terms = case.terms.needing_a_person("REOPENED" if case.closed_at else "RULE_REJECTS")
+    absorb(work, case, ruling, cause, actor, added, changed=cause != Cause.EVIDENCE)
+    for quarantine in covering(work, case.domain_id, sources=[item.source for item in added]):
+        hold(work, case, quarantine)
+    for rule in ruling.matched:
+        if rule.action == RuleAction.QUARANTINE and not case.quarantine_id:
+            impose_on_case(work, case, QuarantineScope.CASE, f"Rule {rule.id} matched.", f"rule:{rule.id}")
+        if rule.action == RuleAction.EMERGENCY_STOP and added:
+            stop_effects(work, case.domain_id, f"rule:{rule.id}", f"Rule {rule.id} matched {case.label}.")
+
+
+@retried
+def add_evidence(access: Access, label: str, item: EvidenceItem) -> Case:
+    with writing() as work:
+        case = lock_case(work, access, label)
+        require_sender_or(Ability.DECIDE, access, case)
+        if case.status == Status.CANCELLED or (case.status not in ENDED and case.is_expired(work.now)):
+            raise Conflict(f"{case.label} was cancelled or has expired. Send a new signal instead.", code="case_ended")
+        if view_of(access, case) == View.STATUS or (case.quarantine_id and case.closed_at):
+            raise Conflict(f"{case.label} is quarantined.", code="quarantined")
+        if case.erased_at:
+            raise Conflict(f"The content of {case.label} was erased. Send a new signal instead.", code="erased")
+        require_room(work, case, [item])
+        _, added = attach(work, case, [item], access.name, revision=case.revision + 1)
+        if added and case.status == Status.RESOLVED:
+            _propose_reopening(work, case, access.name, added)
+        elif added:
+            review_again(work, case, Cause.EVIDENCE, access.name, added)
+    return case
+
+
+def _propose_reopening(work: Work, case: Case, actor: str, added: list[Evidence]) -> None:
+    case.reopen_proposed_at = case.reopen_proposed_at or work.now
+    work.record(case, "reopening.proposed", actor, added)
+    rule = work.policy_today(case.domain_id).pack.reopen_on
+    accepted = rule == "any_evidence" or (rule == "primary_evidence" and added[0].primary)
+    held = covering(work, case.domain_id, sources=[added[0].source])
+    if held:
+        hold(work, case, held[0])
+    elif accepted and not case.is_expired(work.now):
+        review_again(work, case, Cause.REOPENED, "rule:reopen_on")

@@ -1,0 +1,122 @@
+"""A case that may act only once another is approved, at the revision named."""
+
+from collections.abc import Sequence
+
+from django.db import connection
+from django.db.models import F, QuerySet
+
+from cases.lifecycle import set_disposition
+from cases.models import Case, Dependency
+from cases.people.acts import record_act
+from cases.visibility import find_case, lock_case
+from cases.vocabulary import ACTING, APPROVING, ENDED, Disposition
+from cases.work import Work, writing
+from policies.access import Access
+from policies.roles import Ability
+from policies.signal import DependencyRequest
+from reviewhub.core import rows
+from reviewhub.core.errors import Conflict, Invalid, NotFound
+from reviewhub.core.races import retried
+
+Needed = list[tuple[Case, int]]
+GRAPH_LOCK = 0x52480001
+AT_ONCE = 200
+
+
+def resolve(access: Access, requests: Sequence[DependencyRequest]) -> Needed:
+    try:
+        found = [(find_case(access, request.case_id), request.revision) for request in requests]
+    except NotFound as missing:
+        raise Invalid(f"depends_on: {missing.detail}", code="unknown_dependency", field="depends_on") from None
+    for case, revision in found:
+        if revision and revision > case.revision:
+            raise Invalid(f"depends_on: {case.label} has no revision {revision}.", field="depends_on")
+    return [(case, revision or case.revision) for case, revision in found]
+
+
+def refuse_cycles(case: Case, needed: Needed) -> None:
+    if not needed:
+        return
+    if connection.vendor == "postgresql":  # Two changes that are each harmless may close a cycle together.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s::bigint)", [GRAPH_LOCK])
+    reached: set[int] = set()
+    frontier = {other.id for other, _ in needed}
+    while frontier:
+        if case.id in frontier:
+            raise Conflict(f"{case.label} would depend on itself.", code="dependency_cycle", field="depends_on")
+        reached |= frontier
+        frontier = {link.on_id for link in rows.fetch(Dependency, "case_id", frontier)} - reached
+
+
+def depend(work: Work, case: Case, needed: Needed, actor: str) -> None:
+    for other, revision in needed:
+        if not any(link.on_id == other.id for link in work.of(case, Dependency)):
+            work.add(Dependency(case_id=case.id, on_id=other.id, revision=revision, seen=0))
+            case.dependency_count += 1
+            work.record(case, "dependency.added", actor, on=other.label, revision=revision)
+    if needed:
+        judge(work, case)
+
+
+def judge(work: Work, case: Case) -> bool:
+    """Bring the case's disposition up to date, and say whether all that it depends on is approved."""
+    links = work.of(case, Dependency) if case.dependency_count else []
+    others = {other.id: other for other in rows.fetch(Case, "id", [link.on_id for link in links])}
+    waiting, broken = [], []
+    for link in links:
+        other = others[link.on_id]
+        link.seen = None if case.status in ENDED else other.trail_length
+        approved = other.outcome in APPROVING and not other.quarantine_id
+        if other.revision != link.revision:
+            broken.append(f"{other.label} has changed since revision {link.revision}")
+        elif (other.closed_at and not approved) or other.disposition == Disposition.DENIED:
+            broken.append(f"{other.label} ended without its approval taking effect")
+        elif not approved or other.attention:
+            waiting.append(other.label)
+    # An effect that needs an operator matters more, and an ended case waits for nothing.
+    if case.status not in ENDED and case.attention.get("owner") != "operator":
+        if broken:
+            set_disposition(work, case, Disposition.UNKNOWN_RECONCILE, "; ".join(broken), "authority")
+        elif waiting:
+            set_disposition(work, case, Disposition.WAITING_DEPENDENCY, ", ".join(waiting))
+        elif case.disposition != Disposition.DENIED:
+            set_disposition(work, case, Disposition.NEUTRAL)
+    return not waiting and not broken
+
+
+def moved_on() -> QuerySet[Dependency]:
+    return Dependency.objects.filter(seen__isnull=False).exclude(seen=F("on__trail_length"))
+
+
+@retried
+def follow_dependencies() -> bool:
+    case_ids = list(moved_on().values_list("case_id", flat=True)[:AT_ONCE])
+    with writing() as work:
+        cases = work.lock(case_ids)
+        work.load_of(cases, Dependency)
+        for case in cases:
+            if judge(work, case) and case.status in ACTING:
+                case.outbox_at = work.now
+    return len(case_ids) == AT_ONCE
+
+
+@retried
+def set_dependencies(access: Access, label: str, requests: Sequence[DependencyRequest], reason: str) -> Case:
+    """Replace the list. Dropping a dependency can let an effect run, so it takes an authority who is not its sender."""
+    with writing() as work:
+        case = lock_case(work, access, label, Ability.AUTHORISE)
+        if case.status in ENDED:
+            raise Conflict(f"{case.label} has ended.", code="case_ended")
+        if access.name in case.senders:
+            raise Conflict("You sent this case, so another authority must change what it depends on.", code="own_case")
+        needed = resolve(access, requests)
+        refuse_cycles(case, needed)
+        for link in list(work.of(case, Dependency)):
+            work.remove(link)
+        case.dependency_count = 0
+        record_act(work, case, access, "DEPEND", reason, event="dependency.changed")
+        depend(work, case, needed, access.name)
+        if judge(work, case) and case.status in ACTING:
+            case.outbox_at = work.now
+    return case

@@ -1,0 +1,78 @@
+"""Seats held by `agent` accounts, which fetch their briefs and post their reviews."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from cases.models import Call, Case
+from cases.panel.lane import settle
+from cases.panel.seats import Bench
+from cases.panel.sitting import Sitting, load_sittings
+from cases.vocabulary import IN_SESSION, id_of
+from cases.work import Work, writing
+from policies.access import Access
+from policies.roles import Ability
+from reviewers.exchange import Answer, Brief, Review
+from reviewers.registry import roster, spec_at
+from reviewhub.core.errors import Conflict, Forbidden, NotFound
+from reviewhub.core.races import retried
+
+MOST_SEATS = 50
+
+
+@dataclass(frozen=True)
+class Seat:
+    number: int
+    deadline: datetime
+    brief: Brief
+
+
+def _require_agent(access: Access) -> None:
+    if not access.can_anywhere(Ability.SIT):
+        raise Forbidden(f"{access.name} may not {Ability.SIT.wording}.")
+
+
+def _is_held_by(access: Access, call: Call) -> bool:
+    return call.seat >= 0 and spec_at(call.version).account == access.name and access.can(Ability.SIT, call.domain_id)
+
+
+def _is_live(work: Work, case: Case, call: Call) -> bool:
+    in_session = case.status in IN_SESSION and call.revision == case.revision and not case.is_expired(work.now)
+    in_time = call.state == Call.State.PENDING and call.due_at is not None and call.due_at > work.now
+    return in_session and in_time and Bench.of(work).current(case, call.version) is not None
+
+
+def open_seats(access: Access) -> list[Seat]:
+    _require_agent(access)
+    work = Work()
+    names = [candidate.spec.id for candidate in roster() if candidate.spec.account == access.name]
+    waiting = Call.objects.filter(access.within(Ability.SIT), queue__in=names, due_at__gt=work.now)
+    calls = list(waiting.filter(case__status__in=IN_SESSION).select_related("case").order_by("rank")[:MOST_SEATS])
+    load_sittings(work, [call.case for call in calls], briefs=True)
+    return [
+        Seat(call.seat, call.due_at, Sitting(work, call.case).brief(call.role, call.version, call.round))
+        for call in calls
+        if call.due_at and _is_held_by(access, call) and _is_live(work, call.case, call)
+    ]
+
+
+@retried
+def post_review(access: Access, label: str, review: Review, **which: int | None) -> Call:
+    """`which` may name the revision, round and seat that it answers, so that a late review fills no later seat."""
+    _require_agent(access)
+    with writing() as work:
+        cases = [case for case in work.lock([id_of(label) or 0]) if not case.quarantine_id]
+        load_sittings(work, cases)
+        own = [call for case in cases for call in work.of(case, Call) if _is_held_by(access, call)]
+        if not own:
+            raise NotFound(f"You hold no seat on a case {label[:40]}.")
+        meant = [call for call in own if all(value in (None, getattr(call, key)) for key, value in which.items())]
+        call = next((call for call in meant if _is_live(work, cases[0], call)), None)
+        if call is None:
+            sent = (review.verdict, review.confidence)
+            if repeat := next((call for call in reversed(meant) if (call.verdict, call.confidence) == sent), None):
+                return repeat
+            raise Conflict(
+                "That seat is closed: it was answered, its deadline passed, or the case moved on.", code="no_seat"
+            )
+        settle(work, [(call, Answer(review))])
+    return call

@@ -1,0 +1,196 @@
+"""The panel's machine work: seat open cases, claim their calls, and store what comes back."""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from cases.batches import run_batch
+from cases.evidence import evidence_of
+from cases.models import Call, Case
+from cases.panel import calling, lookups
+from cases.panel.briefs import visible
+from cases.panel.convening import without_a_panel
+from cases.panel.rounds import advance
+from cases.panel.seats import Bench
+from cases.panel.sitting import Sitting, exhibits_of, load_sittings
+from cases.vocabulary import IN_SESSION, Status, WaitReason
+from cases.work import Work, writing
+from reviewers.breaker import Health, Mark
+from reviewers.exchange import Answer, CallFailed, Failure
+from reviewers.health import note_calls
+from reviewers.models import Reviewer
+from reviewers.registry import Ask, ask_reviewer, spec_at, version_changed_prompts
+from reviewers.spec import Kind
+from reviewhub.core.flights import Flight
+from reviewhub.core.lanes import BATCH, CallingLane
+from reviewhub.core.leases import Turns
+from reviewhub.core.races import retried
+
+
+def _unseated() -> QuerySet[Case]:
+    return Case.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), status=Status.OPEN)
+
+
+def _due_calls() -> QuerySet[Call]:
+    return Call.objects.filter(due_at__lte=timezone.now())
+
+
+def settle(work: Work, results: Sequence[tuple[Call, Any]]) -> None:
+    """Store results for calls whose cases are locked and loaded, tell the breakers, and move those panels on."""
+    marks: list[tuple[str, Mark]] = []
+    by_case: dict[int, list[Call]] = defaultdict(list)
+    for call, result in results:
+        case = work.cases[call.case_id]
+        by_case[case.id].append(call)
+        if (mark := _settle_call(work, case, call, result)) and call.seat >= 0:
+            marks.append((call.queue, mark))
+    for case_id, calls in by_case.items():
+        calling.record_calls(work, work.cases[case_id], calls)
+    advance(work, [case for case_id in by_case if (case := work.cases[case_id]).status in IN_SESSION])
+    work.after_writing.append(partial(note_calls, marks, work.now))
+
+
+def _settle_call(work: Work, case: Case, call: Call, result: Any) -> Mark | None:
+    if isinstance(result, Answer):
+        cleared = spec_at(call.version).cleared_for
+        shown = visible(exhibits_of(evidence_of(work, case), call.revision), call.round, cleared)
+        return calling.answer(work, case, call, result, {item.shown.id for item in shown})
+    if isinstance(result, list):
+        call.state, call.finished_at, call.body = Call.State.ANSWERED, work.now, call.body | {"new_evidence": result}
+        call.let_go()
+    elif isinstance(result, str):
+        calling.drop(work, case, call, result)
+    else:
+        if isinstance(result, TimeoutError):
+            result = CallFailed(Failure.TIMEOUT, f"no answer within {call.timeout:g} s")
+        elif not isinstance(result, CallFailed):
+            result = CallFailed(Failure.INVALID, f"the call ended with an unexpected {type(result).__name__}")
+        return calling.fail(work, case, call, result)
+    return None
+
+
+class PanelLane(CallingLane):
+    model = Call
+
+    def __init__(self, ask: Ask = ask_reviewer) -> None:
+        super().__init__()
+        self._ask = ask
+        self._seating_turns = Turns()
+        self._turns: dict[str, Turns] = defaultdict(Turns)
+        self._drawn_calls: set[int] = set()
+        self._prompts_checked = False
+
+    def is_due(self) -> bool:
+        return _unseated().exists() or _due_calls().exists()
+
+    def work(self) -> bool:
+        if not self._prompts_checked:
+            version_changed_prompts()
+            self._prompts_checked = True
+        seated = run_batch(self._draw_cases, self._seat, set_aside)
+        return run_batch(self._draw_calls, self._claim, set_aside) or seated
+
+    def _draw_cases(self) -> list[int]:
+        return [case_id for _, case_id in self._seating_turns.draw(_unseated(), BATCH, "id")]
+
+    def _seat(self, work: Work, case_ids: Sequence[int]) -> None:
+        cases = work.lock(case_ids)
+        load_sittings(work, cases, briefs=Bench.of(work).has_llm)
+        work.lock_loads(case.domain_id for case in cases)
+        advance(work, cases)
+
+    def _free_slots(self) -> dict[str, int]:
+        """For each queue that has something due. One reviewer's slots are never another's."""
+        due = Reviewer.objects.filter(Exists(_due_calls().filter(queue=OuterRef("id"))))
+        slots = {}
+        for name, version, health in due.values_list("id", "version_id", "health"):
+            spec = spec_at(version)
+            # Nothing will be sent for these, so they need no slot.
+            unsent = Health(health).cut_off or spec.kind == Kind.EXTERNAL or not spec.enabled
+            slots[name] = BATCH if unsent else min(spec.slots - self.airspace.in_queue[name], BATCH)
+        return slots | {lookups.QUEUE: lookups.SLOTS - self.airspace.in_queue[lookups.QUEUE]}
+
+    def _draw_calls(self) -> list[int]:
+        self._drawn_calls.clear()
+        case_ids = []
+        for queue, free in self._free_slots().items():
+            if free > 0:
+                # Naming a column of the case locks the case too, so a call never changes without its case.
+                drawn = self._turns[queue].draw(_due_calls().filter(queue=queue), free, "id", "case_id", "case__status")
+                self._drawn_calls.update(row[1] for row in drawn)
+                case_ids += [row[2] for row in drawn]
+        return case_ids
+
+    def _claim(self, work: Work, case_ids: Sequence[int]) -> None:
+        cases = work.lock(case_ids)
+        load_sittings(work, cases, briefs=True)
+        flights, ended = [], []
+        for case in cases:
+            sitting = Sitting(work, case)
+            for call in sitting.all_calls:
+                if call.id in self._drawn_calls and call.due_at and call.due_at <= work.now:
+                    flight = self._start(sitting, call)
+                    if isinstance(flight, Flight):
+                        flights.append(flight)
+                    else:
+                        ended.append((call, flight))
+        if ended:
+            settle(work, ended)
+        transaction.on_commit(partial(self.airspace.launch, flights))
+
+    def _start(self, sitting: Sitting, call: Call) -> Flight | CallFailed | str:
+        """The call's flight; or its failure; or if it is not to be made at all, why not."""
+        work, case = sitting.work, sitting.case
+        if call.lease:
+            return CallFailed(Failure.LOST, "the worker stopped during the call")
+        if case.status not in IN_SESSION or call.revision != case.revision or case.is_expired(work.now):
+            return ""
+        send: Callable[[], Awaitable[Any]]
+        if call.seat < 0:
+            endpoint = next((item for item in lookups.endpoints_of(sitting) if item.id == call.version), None)
+            if endpoint is None:
+                return calling.UNAVAILABLE
+            send = partial(lookups.search, endpoint, case.label, call.body["query"])
+        else:
+            spec, today = spec_at(call.version), Bench.of(work).current(case, call.version)
+            if spec.kind == Kind.EXTERNAL:
+                return CallFailed(Failure.TIMEOUT, "no review was posted before the deadline")
+            if today is None or today.version != call.version:
+                return calling.UNAVAILABLE
+            brief = sitting.brief(call.role, call.version, call.round)
+            if spec.max_input_chars and (size := len(brief.model_dump_json())) > spec.max_input_chars:
+                return CallFailed(Failure.TOO_LONG, f"the brief has {size:,} characters, and it is never cut")
+            send = partial(self._ask, call.version, spec, brief)
+        call.take(work.now)
+        call.state = Call.State.RUNNING
+        return Flight(call.id, call.lease, call.queue, case.id, send, call.timeout)
+
+    @retried
+    def store(self, flights: Sequence[Flight]) -> None:
+        with writing() as work:
+            cases = work.lock([flight.case_id for flight in flights])
+            load_sittings(work, cases)
+            calls = {call.id: call for case in cases for call in work.of(case, Call)}
+            # A call whose lease another worker has taken is already counted as lost.
+            own = [(calls[flight.key], flight) for flight in flights if calls[flight.key].lease == flight.lease]
+            for call, flight in own:
+                call.seconds = round(min(flight.seconds, call.timeout), 3)
+            settle(work, [(call, flight.result) for call, flight in own])
+
+
+@retried
+def set_aside(case_id: int) -> None:
+    """A case that makes a step fail goes to people, so that it blocks no other."""
+    with writing() as work:
+        (case,) = work.lock([case_id])
+        if pending := [call for call in work.of(case, Call) if call.is_open]:
+            for call in pending:
+                calling.drop(work, case, call)
+            calling.record_calls(work, case, pending)
+        if case.status == Status.OPEN or case.status in IN_SESSION:
+            without_a_panel(work, case, WaitReason.SYSTEM_FAULT, "fault")

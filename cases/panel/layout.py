@@ -1,0 +1,65 @@
+"""Which seats a review has, given its plan and who is registered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from policies.pack import GlobalLimits, ReviewPlan
+from policies.terms import Terms
+from policies.vocabulary import VOTING_ROLES, CaseType, Risk, SeatRole, Strategy
+from reviewers.seating import TYPICAL_CALL, Candidate
+
+FULL_BENCH = 3
+VOTES = {Strategy.SINGLE: 1, Strategy.DUAL: 2}
+CAUSAL_SEATS = (SeatRole.EVIDENCE_AUDITOR, SeatRole.TEMPORAL_CHECKER, SeatRole.CHALLENGER, SeatRole.POLICY_REVIEWER)
+IDENTITY_TYPES = (CaseType.EVENT_COREFERENCE_CONFLICT, CaseType.ENTITY_ALIGNMENT_CONFLICT)
+
+
+@dataclass(frozen=True)
+class Question:
+    case_type: str
+    terms: Terms
+    has_evidence: bool
+
+
+def _chosen_votes(plan: ReviewPlan, question: Question, voters: Sequence[Candidate]) -> int:
+    """For a named review that leaves its size open: more seats for more risk or doubt, as far as its cost allows."""
+    terms = question.terms
+    doubts = (terms.uncertainty >= 0.5) + (not question.has_evidence) + (question.case_type in IDENTITY_TYPES)
+    votes = min(1 + (terms.risk >= Risk.R2) + (terms.risk >= Risk.R3) + doubts, FULL_BENCH)
+    if plan.budget.max_cost is not None:
+        prices = sorted(voter.spec.price.of(TYPICAL_CALL) for voter in voters)
+        while votes > 1 and sum(prices[:votes]) > plan.budget.max_cost:
+            votes -= 1
+    return max(votes, plan.diversity.families, plan.diversity.providers, plan.quorum or 1)
+
+
+def roles_for(
+    plan: ReviewPlan, limits: GlobalLimits, question: Question, registered: Sequence[Candidate], *, is_default: bool
+) -> tuple[SeatRole, ...]:
+    """Health plays no part here, so an outage cannot shrink a panel."""
+    if plan.seats is not None:
+        roles = list(plan.seats)
+    else:
+        resolves = question.case_type in IDENTITY_TYPES and any(SeatRole.RESOLVER in c.roles for c in registered)
+        voter = SeatRole.RESOLVER if resolves else SeatRole.PRIMARY
+        voters = [candidate for candidate in registered if voter in candidate.roles]
+        if plan.strategy in VOTES:
+            votes = VOTES[plan.strategy]
+        else:
+            wanted = _chosen_votes(plan, question, voters) if not plan.strategy and not is_default else FULL_BENCH
+            votes = min(max(wanted, limits.quorum or 1), len(voters))
+        roles = [voter] * votes
+    required = [*limits.seats, *(CAUSAL_SEATS if question.case_type == CaseType.CAUSAL_PROMOTION_REVIEW else ())]
+    return (*roles, *(role for role in dict.fromkeys(required) if role not in roles)) if roles else ()
+
+
+def strategy_of(plan: ReviewPlan, roles: Sequence[SeatRole]) -> Strategy:
+    if plan.strategy and plan.strategy.rank > Strategy.PANEL.rank:
+        return plan.strategy
+    return {1: Strategy.SINGLE, 2: Strategy.DUAL}.get(len(roles), Strategy.PANEL)
+
+
+def widened(roles: Sequence[SeatRole]) -> tuple[SeatRole, ...]:
+    """The next strategy's seats: one more vote, while the review is smaller than a panel."""
+    voter = next((role for role in roles if role in VOTING_ROLES), None)
+    return (*roles, voter) if voter and len(roles) < FULL_BENCH else tuple(roles)

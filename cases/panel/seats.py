@@ -1,0 +1,103 @@
+"""Seats for a batch of cases, from the registry as it stands."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from cases.evidence import evidence_of
+from cases.holds import held_reviewers
+from cases.models import Case
+from cases.panel.layout import Question, roles_for, widened
+from cases.vocabulary import Status
+from cases.work import Work
+from policies.pack import DEFAULT_REVIEW, ReviewPlan
+from policies.vocabulary import Risk, SeatRole, Sensitivity, Strategy
+from reviewers import registry
+from reviewers.breaker import Health
+from reviewers.seating import Candidate, Seating
+from reviewers.spec import Kind
+
+
+def plan_of(case: Case) -> ReviewPlan:
+    plan = case.policy.review(case.terms_document.get("review", DEFAULT_REVIEW))
+    # A rule that may not decide this case alone leaves it to the default review.
+    return case.policy.review(DEFAULT_REVIEW) if plan.strategy == Strategy.RULE else plan
+
+
+class Bench:
+    def __init__(self, work: Work) -> None:
+        self._work = work
+        self._roster = registry.roster()
+        self._filled: dict[tuple[object, ...], list[Candidate] | None] = {}
+        self._eligible: dict[tuple[object, ...], list[Candidate]] = {}
+
+    @classmethod
+    def of(cls, work: Work) -> "Bench":
+        if "bench" not in work.shared:
+            work.shared["bench"] = cls(work)
+        bench: Bench = work.shared["bench"]
+        return bench
+
+    @property
+    def has_llm(self) -> bool:
+        return any(candidate.spec.kind == Kind.LLM for candidate in self._roster)
+
+    def eligible(self, case: Case) -> list[Candidate]:
+        """Those whom policy lets sit on this case, well or not."""
+        plan, domain = plan_of(case), case.domain_id
+        key = (case.policy_revision_id, id(plan))
+        if key not in self._eligible:
+            policies = (case.policy, self._work.policy_today(domain))
+            self._eligible[key] = [
+                candidate
+                for candidate in self._roster
+                if candidate.serves(domain)
+                and (plan.reviewers is None or candidate.spec.id in plan.reviewers)
+                and (candidate.spec.runs_here or all(p.allows_provider(candidate.spec.provider_name) for p in policies))
+            ]
+        # Nobody reviews what they sent.
+        return [candidate for candidate in self._eligible[key] if candidate.spec.account not in case.senders]
+
+    def available(self, case: Case) -> list[Candidate]:
+        held = held_reviewers(self._work, case.domain_id)
+        return [c for c in self.eligible(case) if c.fit_for(case.risk) and c.spec.id not in held]
+
+    def current(self, case: Case, version: str) -> Candidate | None:
+        """The reviewer of this version as it is now, if it may still be asked."""
+        name = registry.reviewer_of(version)
+        return next((candidate for candidate in self.available(case) if candidate.spec.id == name), None)
+
+    def roles(self, case: Case) -> tuple[SeatRole, ...]:
+        plan, terms = plan_of(case), case.terms
+        question = Question(case.case_type, terms, bool(case.evidence_count))
+        is_default = terms.review not in case.policy.pack.reviews or plan is not case.policy.review(terms.review)
+        return roles_for(plan, case.policy.limits, question, self.eligible(case), is_default=is_default)
+
+    def fill(
+        self, case: Case, roles: Sequence[SeatRole], kept: Mapping[int, str], *, if_well: bool = False
+    ) -> list[str] | None:
+        """A reviewer version for each seat. `if_well` asks whether it could be done with every reviewer healthy."""
+        candidates = self.available(case)
+        if if_well:
+            candidates = [replace(candidate, health=Health.HEALTHY) for candidate in self.eligible(case)]
+        levels = (Sensitivity(item.sensitivity) for item in evidence_of(self._work, case))
+        seating = Seating(
+            case.domain_id, tuple(roles), plan_of(case).diversity, Sensitivity.highest(Sensitivity.PUBLIC, *levels)
+        )
+        key = (seating, tuple(c.version for c in candidates), tuple(kept.items()), if_well, case.risk >= Risk.R2)
+        if key not in self._filled:
+            holders = {seat: Candidate(version, registry.spec_at(version)) for seat, version in kept.items()}
+            self._filled[key] = seating.fill(candidates, holders)
+        filled = self._filled[key]
+        return None if filled is None else [candidate.version for candidate in filled]
+
+
+def can_widen(work: Work, case: Case) -> bool:
+    """Whether one more blind vote can be had, on a case that nobody has taken up."""
+    panel = case.panel
+    if case.status != Status.WAITING_HUMAN or case.answers or case.is_claimed(work.now):
+        return False
+    if panel.get("revision") != case.revision or panel.get("round") != 1 or panel.get("contested"):
+        return False
+    roles = [SeatRole(role) for role, _ in panel["seats"]]
+    kept = {seat: version for seat, (_, version) in enumerate(panel["seats"])}
+    return len(widened(roles)) > len(roles) and Bench.of(work).fill(case, widened(roles), kept) is not None

@@ -1,0 +1,70 @@
+"""What waits for a person, and their claims on it. A claim only keeps two people from doing the same work."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from cases.models import Case, Skip
+from cases.visibility import find_case, restrict
+from cases.vocabulary import Status
+from policies.access import Access
+from policies.roles import Ability
+from reviewhub.core.documents import canonical
+from reviewhub.core.races import retried
+
+CLAIM = timedelta(minutes=10)
+SKIP = timedelta(hours=8)
+
+
+def waiting_for(access: Access) -> QuerySet[Case]:
+    """In order: what this person may decide, is not someone else's, and they have not answered already."""
+    user = access.user
+    mine = Q(assignee=user) | Q(assigned_group__in=user.groups.values("id"))
+    # An assignment that has missed its SLA must not keep the case from everyone else.
+    anyones = Q(assignee=None, assigned_group=None) | Q(escalations__gte=2)
+    waiting = restrict(access).filter(access.within(Ability.DECIDE), mine | anyones, status=Status.WAITING_HUMAN)
+    name = canonical(access.name).decode()
+    done = Q(answers_text__contains=f'"name":{name}') | Q(barred_text__contains=name)
+    texts = {f"{column}_text": Cast(column, TextField()) for column in ("answers", "barred", "senders")}
+    return waiting.alias(**texts).exclude(done).order_by("rank", "id")
+
+
+def _claimable(access: Access, among: QuerySet[Case] | None) -> QuerySet[Case]:
+    now = timezone.now()
+    skipped = Skip.objects.filter(user=access.user, until__gt=now).values("case_id")
+    free = Q(claimed_until=None) | Q(claimed_until__lte=now) | Q(claimed_by=access.user)
+    cases = (waiting_for(access) if among is None else among).filter(free).exclude(id__in=skipped)
+    return cases.exclude(senders_text__contains=canonical(access.name).decode())
+
+
+@retried
+@transaction.atomic
+def claim_next(access: Access, among: QuerySet[Case] | None = None) -> Case | None:
+    """`among` narrows `waiting_for`, as the queue's filters do."""
+    case = _claimable(access, among).select_for_update(skip_locked=True, no_key=True, of=("self",)).first()
+    if case:
+        case.claimed_by_id, case.claimed_until = access.user.pk, timezone.now() + CLAIM
+        case.save(update_fields=["claimed_by", "claimed_until"])
+    return case
+
+
+def claim_case(access: Access, label: str) -> bool:
+    """Take or renew a claim, unless someone else holds one."""
+    case, now = find_case(access, label), timezone.now()
+    access.require(Ability.DECIDE, case.domain_id)
+    free = Q(claimed_until=None) | Q(claimed_until__lte=now) | Q(claimed_by=access.user)
+    waiting = Case.objects.filter(free, id=case.id, status=Status.WAITING_HUMAN)
+    return bool(waiting.update(claimed_by=access.user, claimed_until=now + CLAIM))
+
+
+@retried
+@transaction.atomic
+def skip_case(access: Access, label: str) -> None:
+    case = find_case(access, label)
+    access.require(Ability.DECIDE, case.domain_id)
+    Case.objects.filter(id=case.id, claimed_by=access.user).update(claimed_by=None, claimed_until=None)
+    Skip.objects.filter(user=access.user, until__lte=timezone.now()).delete()
+    Skip.objects.update_or_create(user=access.user, case=case, defaults={"until": timezone.now() + SKIP})

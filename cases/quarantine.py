@@ -1,0 +1,177 @@
+"""Imposing and lifting quarantines. Held material is kept whole, and reaches no model and no effect."""
+
+from itertools import islice
+
+from django.contrib.auth.models import Group
+from django.db import transaction
+from django.db.models import F, Q
+from guardian.shortcuts import assign_perm, remove_perm
+
+from cases.deciding import Grounds, write_decision
+from cases.holds import quarantines_in, subjects_of
+from cases.lifecycle import proceed, revise, stop_clock
+from cases.models import Call, Case, Evidence, Quarantine, Signal
+from cases.visibility import visible_quarantines
+from cases.vocabulary import ENDED, IN_SESSION, Cause, Decider, Outcome, Status, StopReason, id_of
+from cases.work import Work, writing
+from policies.access import QUARANTINE_GRANT, Access
+from policies.models import Domain
+from policies.roles import Ability
+from policies.vocabulary import QuarantineScope
+from reviewers.models import Reviewer
+from reviewhub.core import rows
+from reviewhub.core.changes import log_change
+from reviewhub.core.errors import Conflict, Forbidden, Invalid, NotFound
+from reviewhub.core.models import User
+from reviewhub.core.races import retried
+
+AT_ONCE = 2000
+
+
+def count_hold(work: Work, domain: str, change: int) -> None:
+    Domain.objects.filter(id=domain).update(holds=F("holds") + change)
+    seen = work.domain(domain)
+    seen.holds = seen._stored["holds"] = seen.holds + change
+
+
+def hold(work: Work, case: Case, quarantine: Quarantine, *, held_on_arrival: bool = False) -> None:
+    if case.quarantine_id:
+        return
+    case.quarantine_id = quarantine.id
+    if case.status in ENDED:  # Its material is hidden, and its verdict stands.
+        work.record(case, "review_case.quarantined", quarantine.imposed_by, quarantine=quarantine.id)
+        return
+    if case.status in IN_SESSION:
+        case.stop_reason = StopReason.POLICY_BLOCK
+    if case.closed_at:
+        case.outbox_at = work.now
+    case.move(Status.QUARANTINED)
+    stop_clock(case)
+    # A later signal from a sound source must not vanish into a case that another source got held.
+    if quarantine.scope in (QuarantineScope.SOURCE, QuarantineScope.REVIEWER) and not held_on_arrival:
+        case.merge_key = None
+    case.due_at = None
+    decider = Decider.RULE if ":" in quarantine.imposed_by else Decider.PEOPLE
+    write_decision(work, case, Outcome.QUARANTINED, Grounds(decider, quarantine.imposed_by))
+    work.record(case, "review_case.quarantined", quarantine.imposed_by, quarantine=quarantine.id)
+
+
+def _open_cases_under(quarantine: Quarantine) -> list[int]:
+    cases, value = Case.objects.filter(domain_id=quarantine.domain_id, quarantine=None), quarantine.value
+    if quarantine.scope == QuarantineScope.CASE:
+        return list(cases.filter(id=id_of(value) or 0).values_list("id", flat=True))
+    cases = cases.filter(status__in=set(Status) - ENDED).order_by("id")
+    if quarantine.scope == QuarantineScope.SUBJECT:
+        seen = cases.only("subject", "effects").iterator()
+        return [case.id for case in seen if value in subjects_of(case)]
+    if quarantine.scope == QuarantineScope.SOURCE:
+        sent = Q(id__in=Signal.objects.filter(case__in=cases, source=value).values("case_id"))
+        cases = cases.filter(sent | Q(id__in=Evidence.objects.filter(case__in=cases, source=value).values("case_id")))
+    if quarantine.scope == QuarantineScope.REVIEWER:  # What it has touched and nobody has acted on.
+        answered = Call.objects.filter(case__in=cases, queue=value, state=Call.State.ANSWERED)
+        cases = cases.filter(id__in=answered.values("case_id"))
+    return list(cases.values_list("id", flat=True))
+
+
+def _covers(quarantine: Quarantine, case: Case, work: Work) -> bool:
+    if quarantine.scope == QuarantineScope.SOURCE:
+        return any(row.source == quarantine.value for row in (*work.of(case, Signal), *work.of(case, Evidence)))  # type: ignore[attr-defined]
+    names = {QuarantineScope.SUBJECT: subjects_of(case), QuarantineScope.CASE: {case.label}}
+    return quarantine.value in names.get(QuarantineScope(quarantine.scope), {case.domain_id})
+
+
+def impose(work: Work, domain: str, scope: QuarantineScope, value: str, reason: str, actor: str) -> Quarantine:
+    """Covers what is open now. Intake, the panel and the gate apply it to what comes later."""
+    if not value:
+        raise Invalid(f"This has no {scope} to quarantine.", field="scope")
+    for held in quarantines_in(work, domain):
+        if (held.scope, held.value) == (scope, value):
+            return held
+    (quarantine_id,) = rows.allocate_ids(Quarantine, 1)
+    quarantine = Quarantine(
+        id=quarantine_id,
+        domain_id=domain,
+        in_force_in=domain,
+        scope=scope,
+        value=value,
+        reason=reason,
+        imposed_by=actor,
+        imposed_at=work.now,
+    )
+    work.add(quarantine)
+    count_hold(work, domain, +1)
+    log_change(actor, "quarantine.imposed", f"quarantine {quarantine_id}", domain=domain, scope=scope)
+    unwritten = [case for case in work.cases.values() if case._state.adding and case.domain_id == domain]
+    for case in unwritten:
+        if case.revision and case.status not in ENDED and _covers(quarantine, case, work):
+            hold(work, case, quarantine)
+    case_ids = iter(_open_cases_under(quarantine))
+    while chunk := list(islice(case_ids, AT_ONCE)):
+        for case in work.lock(chunk):
+            if scope == QuarantineScope.CASE or case.status not in ENDED:
+                hold(work, case, quarantine)
+    return quarantine
+
+
+def impose_on_case(work: Work, case: Case, scope: QuarantineScope, reason: str, actor: str) -> Quarantine:
+    values = {QuarantineScope.CASE: case.label, QuarantineScope.SUBJECT: case.subject}
+    quarantine = impose(work, case.domain_id, scope, values.get(scope, case.source), reason, actor)
+    hold(work, case, quarantine)
+    return quarantine
+
+
+@retried
+def quarantine_in_domain(access: Access, domain: str, scope: QuarantineScope, value: str, reason: str) -> Quarantine:
+    wide = scope in (QuarantineScope.DOMAIN, QuarantineScope.REVIEWER)
+    if not (wide and any(access.can(other, domain) for other in (Ability.OPERATE, Ability.ADMINISTER))):
+        access.require(Ability.AUTHORISE if wide else Ability.TRIAGE, domain)
+    if scope == QuarantineScope.CASE:
+        raise Invalid("Quarantine a single case from the case itself.", field="scope")
+    if scope == QuarantineScope.REVIEWER and not Reviewer.objects.filter(id=value).exists():
+        raise Invalid(f"There is no reviewer named {value!r}.", field="value")
+    with writing() as work:
+        if not work.all(Domain, "id", domain):
+            raise Invalid(f"There is no domain named {domain!r}.", code="unknown_domain")
+        return impose(work, domain, scope, domain if scope == QuarantineScope.DOMAIN else value, reason, access.name)
+
+
+def find_quarantine(access: Access, quarantine_id: int) -> Quarantine:
+    if found := visible_quarantines(access).filter(id=quarantine_id).first():
+        return found
+    raise NotFound("There is no such quarantine that you may see.")
+
+
+@retried
+def lift_quarantine(access: Access, quarantine_id: int, reason: str) -> Quarantine:
+    access.require(Ability.AUTHORISE, find_quarantine(access, quarantine_id).domain_id)
+    with writing() as work:
+        work.load(Quarantine, "id", [quarantine_id], lock=True)
+        (quarantine,) = work.all(Quarantine, "id", quarantine_id)
+        if quarantine.lifted_at:
+            raise Conflict(f"{quarantine.lifted_by} has already lifted this quarantine.", code="already_lifted")
+        cases = work.lock(list(quarantine.cases.order_by("id").values_list("id", flat=True)))
+        if any(access.name in case.senders for case in cases):
+            raise Forbidden("You sent some of this material, so another authority must lift it.", code="own_case")
+        quarantine.in_force_in, quarantine.lifted_by, quarantine.lifted_at = None, access.name, work.now
+        quarantine.lift_reason = reason
+        others = [held for held in quarantines_in(work, quarantine.domain_id) if held.scope != QuarantineScope.REVIEWER]
+        if any(held.scope == QuarantineScope.SOURCE for held in others):
+            work.load_of(cases, Signal, Evidence)
+        count_hold(work, quarantine.domain_id, -1)
+        log_change(access.name, "quarantine.lifted", f"quarantine {quarantine.id}", domain=quarantine.domain_id)
+        for case in cases:
+            case.quarantine_id = next((held.id for held in others if _covers(held, case, work)), None)
+            work.record(case, "quarantine.lifted", access.name, quarantine=quarantine.id, still=case.quarantine_id)
+            if case.quarantine_id is None and case.status == Status.QUARANTINED:
+                revise(work, case, Cause.RELEASED, access.name, review=True)
+                proceed(work, case)
+    return quarantine
+
+
+@transaction.atomic
+def share_quarantine(access: Access, quarantine_id: int, holder: User | Group, *, shared: bool = True) -> None:
+    quarantine = find_quarantine(access, quarantine_id)
+    access.require(Ability.AUTHORISE, quarantine.domain_id)
+    (assign_perm if shared else remove_perm)(QUARANTINE_GRANT, holder, quarantine)
+    kind = "quarantine.shared" if shared else "quarantine.unshared"
+    log_change(access.name, kind, f"quarantine {quarantine.id}", domain=quarantine.domain_id, holder=str(holder))

@@ -1,0 +1,62 @@
+"""The hash chain over a case's events, under a key that the database does not hold."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from cases.models import Case, Decision, Event, Revision
+from cases.vocabulary import ACTING, Status
+from reviewhub.core.digests import keyed
+from reviewhub.core.documents import canonical
+from reviewhub.core.seals import Sealed
+
+ERASED = "review_case.erased"
+
+
+def link_of(before: str, case_id: int, number: int, kind: str, actor: str, at: datetime, data: dict[str, Any]) -> str:
+    return keyed("trail", canonical([before, case_id, number, kind, actor, at.timestamp(), data]))
+
+
+def faults_in(case: Case, events: Sequence[Event], sealed: Sequence[Sealed]) -> Iterator[str]:
+    """What was altered, given the case's events in order and every row that they should vouch for."""
+    head = ""
+    for number, event in enumerate(events, 1):
+        head = link_of(head, case.id, number, event.kind, event.actor, event.at, event.data)
+        if event.link != head or event.number != number:
+            yield f"event {number} ({event.kind}) was altered, or one before it was removed"
+            return
+    if not events or (head, len(events)) != (case.trail_head, case.trail_length):
+        yield "its trail does not end where the case says"
+
+    vouched = Counter(seal for event in events for seal in event.data.get("seals", ()))
+    was_erased = any(event.kind == ERASED for event in events)
+    unknown = 0
+    for row in sealed:
+        name = row._meta.verbose_name
+        intact = row.content_digest() == (type(row)().content_digest() if row.erased and was_erased else row.digest)
+        if not intact:
+            yield f"the content of a {name} was altered"
+        if not vouched.pop(row.seal(), 0):
+            unknown += 1
+            yield f"a {name} was altered or added"
+    if len(vouched) > unknown:
+        yield f"{len(vouched) - unknown} of the rows that its trail covers are missing"
+    yield from _faults_in_state(case, sealed)
+
+
+def _faults_in_state(case: Case, sealed: Sequence[Sealed]) -> Iterator[str]:
+    revision = max((row for row in sealed if isinstance(row, Revision)), key=lambda row: row.number, default=None)
+    shown = canonical([case.revision, case.statement, case.effects])
+    if revision is None or shown != canonical([revision.number, revision.statement, revision.effects]):
+        yield "it does not show its latest revision"
+    elif case.risk < revision.terms.get("risk", "") or case.terms.people < revision.terms.get("people", 0):
+        yield "its gates are looser than its latest revision's"
+    decisions = {row.version: row for row in sealed if isinstance(row, Decision)}
+    latest = decisions.get(case.decision_version)
+    if case.decision_version != max(decisions, default=0) or (
+        case.outcome and (latest is None or (latest.outcome, latest.decided_by) != (case.outcome, case.decided_by))
+    ):
+        yield "it does not show its latest decision"
+    elif case.status in ACTING | {Status.RESOLVED} and not case.outcome:
+        yield "it has ended with no outcome"

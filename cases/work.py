@@ -1,0 +1,137 @@
+"""One transaction over any number of cases, read and written with a fixed number of statements."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.utils import timezone
+
+from cases.models import Call, Case, DailyLoad, Event
+from cases.trail import link_of
+from cases.vocabulary import Status
+from policies.domains import policy_at
+from policies.models import Domain
+from policies.policy import Policy
+from reviewhub.core import rows
+from reviewhub.core.rows import Row
+from reviewhub.core.seals import Sealed
+from reviewhub.core.wake import wake
+
+R = TypeVar("R", bound=Row)
+
+
+class Work:
+    """Rows read through it are written back if they changed. A case's rows change only while the case is locked."""
+
+    def __init__(self) -> None:
+        self.now = timezone.now()
+        self.cases: dict[int, Case] = {}
+        self.shared: dict[str, Any] = {}  # What a step works out once for all of its cases.
+        self.after_writing: list[Callable[[], object]] = []
+        self._read: dict[type[Row], dict[Any, Any]] = defaultdict(dict)
+        self._new: dict[type[Row], list[Any]] = defaultdict(list)
+        self._groups: dict[type[Row], dict[str, dict[Any, list[Any]]]] = defaultdict(dict)
+
+    def lock(self, case_ids: Collection[int]) -> list[Case]:
+        self.load(Case, "id", case_ids, lock=True)
+        self.now = timezone.now()  # Waiting for a lock must not let a decision predate the one that it waited for.
+        found = [case for case_id in dict.fromkeys(case_ids) for case in self.all(Case, "id", case_id)]
+        self.cases.update((case.id, case) for case in found)
+        return found
+
+    def load(self, model: type[Row], column: str, values: Iterable[Any], *, lock: bool = False) -> None:
+        """Read ahead for a whole batch, so that `all` asks the database nothing."""
+        groups = self._groups[model].setdefault(column, {})
+        missing: dict[Any, list[Any]] = {value: [] for value in values if value not in groups}
+        if not missing:
+            return
+        known = self._read[model]
+        for row in rows.fetch(model, column, missing, lock=lock):
+            missing[row.__dict__[column]].append(known.setdefault(row.pk, row))
+        for row in self._new.get(model, ()):
+            if row.__dict__[column] in missing:
+                missing[row.__dict__[column]].append(row)
+        groups.update(missing)
+
+    def all(self, model: type[R], column: str, value: Any) -> list[R]:
+        self.load(model, column, (value,))
+        return self._groups[model][column][value]
+
+    def expect_none(self, case: Case, model: type[Row]) -> None:
+        """Spare the query for rows that the case cannot have yet."""
+        self._groups[model].setdefault("case_id", {}).setdefault(case.id, [])
+
+    def of(self, case: Case, model: type[R]) -> list[R]:
+        return self.all(model, "case_id", case.id)
+
+    def load_of(self, cases: Iterable[Case], *models: type[Row]) -> None:
+        case_ids = [case.id for case in cases]
+        for model in models:
+            self.load(model, "case_id", case_ids)
+
+    def add(self, row: R) -> R:
+        self._new[type(row)].append(row)
+        for column, groups in self._groups[type(row)].items():
+            if (group := groups.get(row.__dict__[column])) is not None:
+                group.append(row)
+        if isinstance(row, Case):
+            self.cases[row.id] = row
+        return row
+
+    def remove(self, row: Row) -> None:
+        model = type(row)
+        for column, groups in self._groups[model].items():
+            if row in (group := groups.get(row.__dict__[column], [])):
+                group.remove(row)
+        if row._state.adding:
+            self._new[model].remove(row)
+        else:
+            model._default_manager.filter(pk=self._read[model].pop(row.pk).pk).delete()
+
+    def domain(self, name: str) -> Domain:
+        return self.all(Domain, "id", name)[0]
+
+    def policy_today(self, domain: str) -> Policy:
+        return policy_at(self.domain(domain).revision_id)
+
+    def lock_loads(self, domains: Iterable[str]) -> list[DailyLoad]:
+        keys = sorted({f"{domain}/{self.now.date()}" for domain in domains})
+        self.load(DailyLoad, "id", keys, lock=True)
+        return [next(iter(self.all(DailyLoad, "id", key)), None) or self.add(DailyLoad(id=key)) for key in keys]
+
+    def record(self, case: Case, kind: str, actor: str, covers: Sequence[Sealed] = (), **data: Any) -> None:
+        """Add to the case's trail. `covers` are rows that must never change after this."""
+        if covers:
+            data["seals"] = [row.seal() for row in covers]
+        case.trail_length += 1
+        case.trail_head = link_of(case.trail_head, case.id, case.trail_length, kind, actor, self.now, data)
+        case.updated_at = self.now
+        self.add(Event(None, case.id, case.trail_length, kind, actor, self.now, data, case.trail_head))
+
+    def flush(self) -> None:
+        cases = self.cases.values()
+        for case in cases:
+            case.timer_at = case.next_timer()
+        # Updates go first, as closing one case may free the key that a new one takes.
+        for read in self._read.values():
+            rows.update(list(read.values()))
+        for new in self._new.values():
+            rows.insert(new)
+        for step in self.after_writing:
+            step()
+        if self._new.get(Call) or any(case.status == Status.OPEN for case in cases):
+            wake("panel")
+        if any(case.outbox_at for case in cases):
+            wake("effects")
+        if any(case.timer_at and case.timer_at <= self.now for case in cases):
+            wake("timers")
+
+
+@contextmanager
+def writing() -> Iterator[Work]:
+    with transaction.atomic():
+        work = Work()
+        yield work
+        work.flush()

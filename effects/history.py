@@ -1,0 +1,92 @@
+"""Every row that a case's trail vouches for, and the check that none was altered."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db import transaction
+
+from cases.models import Call, Case, Decision, Event, Evidence, HumanDecision, Revision, Signal
+from cases.trail import faults_in
+from cases.work import Work
+from effects.models import Attempt, Effect
+from policies.models import PolicyDecision
+from reviewhub.core import rows
+from reviewhub.core.digests import keyed
+from reviewhub.core.documents import canonical
+from reviewhub.core.errors import Invalid
+from reviewhub.core.seals import Sealed
+
+SEALED: tuple[type[Sealed], ...] = (
+    *(Signal, PolicyDecision, Evidence, Revision, Call),
+    *(HumanDecision, Decision, Effect, Attempt),
+)
+AT_ONCE = 500
+
+
+def sealed_rows(work: Work, case: Case) -> list[Sealed]:
+    """A call or an attempt is sealed when it finishes."""
+    return [row for model in SEALED for row in work.of(case, model) if getattr(row, "finished_at", True)]
+
+
+def _faults_in_effects(events: Sequence[Event], effects: Sequence[Effect]) -> Iterator[str]:
+    told = {
+        event.data["key"]: status
+        for event in events
+        if (status := event.kind.removeprefix("effect.")) in Effect.Status.values
+    }
+    for effect in effects:
+        if effect.status != told.get(effect.key, effect.status if effect.is_live else None):
+            yield f"the effect {effect.key} is {effect.status}, which its trail does not say"
+
+
+def _faults_of(cases: Sequence[Case]) -> Iterator[tuple[Case, str]]:
+    work = Work()
+    work.load_of(cases, Event, *SEALED)
+    for case in cases:
+        events = sorted(work.of(case, Event), key=lambda event: event.number)
+        for fault in (
+            *faults_in(case, events, sealed_rows(work, case)),
+            *_faults_in_effects(events, work.of(case, Effect)),
+        ):
+            yield case, fault
+
+
+def _faults_in_one(case_id: int) -> list[str]:
+    """Read again under the case's lock, as a case that changed while it was first read only looks altered."""
+    try:
+        with transaction.atomic():
+            return [fault for _, fault in _faults_of(Work().lock([case_id]))]
+    except (ValueError, KeyError, TypeError):
+        return ["one of its rows cannot be read"]
+
+
+def verify(case_ids: Sequence[int]) -> Iterator[tuple[int, str]]:
+    for start in range(0, len(case_ids), AT_ONCE):
+        chunk = case_ids[start : start + AT_ONCE]
+        try:
+            suspect = list(dict.fromkeys(case.id for case, _ in _faults_of(rows.fetch(Case, "id", chunk))))
+        except (ValueError, KeyError, TypeError):
+            suspect = list(chunk)
+        for case_id in suspect:
+            yield from ((case_id, fault) for fault in _faults_in_one(case_id))
+
+
+def checkpoint() -> dict[str, Any]:
+    """Each trail's length and head. Kept elsewhere, it shows a deleted case or tail, which the chain alone cannot."""
+    heads = [
+        list(row) for row in Case.objects.order_by("id").values_list("id", "trail_length", "trail_head").iterator()
+    ]
+    return {"format": 1, "heads": heads, "signature": keyed("checkpoint", canonical(heads))}
+
+
+def verify_against(document: Any) -> Iterator[tuple[int, str]]:
+    heads = document.get("heads") if isinstance(document, dict) else None
+    if heads is None or document.get("signature") != keyed("checkpoint", canonical(heads)):
+        raise Invalid("This is not a checkpoint of this installation, or it was altered.")
+    for start in range(0, len(heads), AT_ONCE):
+        chunk = heads[start : start + AT_ONCE]
+        events = Event.objects.filter(case_id__in=[case_id for case_id, _, _ in chunk])
+        stored = set(events.values_list("case_id", "number", "link"))
+        for case_id, length, head in chunk:
+            if (case_id, length, head) not in stored:
+                yield case_id, f"it had {length} events at the checkpoint, and the last of them is gone"

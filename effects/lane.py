@@ -1,0 +1,164 @@
+"""The effects' machine work: empty the outbox, deliver what is due, and store what the destinations say."""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import timedelta
+from functools import partial
+
+import orjson
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from cases.batches import run_batch
+from cases.lifecycle import set_disposition
+from cases.models import Case
+from cases.vocabulary import Disposition
+from cases.work import Work, writing
+from effects.models import GRANT_QUEUE, Attempt, Effect
+from effects.outcomes import State, approved_form, conclude_case, set_status
+from effects.release import load_for_gate, pass_gate, release
+from effects.webhooks import Result, Sent, send_webhook, wait_after
+from policies.models import DestinationEntry
+from policies.pack import Destination
+from reviewhub.core.changes import SYSTEM
+from reviewhub.core.flights import Flight
+from reviewhub.core.lanes import BATCH, CallingLane
+from reviewhub.core.leases import Turns
+from reviewhub.core.races import retried
+
+Send = Callable[[Destination, str, bytes], Awaitable[Sent]]
+DOUBT = {Result.ERROR: Effect.Doubt.ERROR, Result.NO_ANSWER: Effect.Doubt.SILENCE}
+
+
+def _outbox() -> QuerySet[Case]:
+    return Case.objects.filter(outbox_at__isnull=False)
+
+
+def _due_effects() -> QuerySet[Effect]:
+    return Effect.objects.filter(due_at__lte=timezone.now())
+
+
+def _finish_attempt(work: Work, case: Case, effect: Effect, sent: Sent) -> None:
+    attempt = next(row for row in work.of(case, Attempt) if row.effect_id == effect.key and not row.finished_at)
+    attempt.finished_at, attempt.result = work.now, sent.result.value
+    attempt.http_status, attempt.detail = sent.http_status, sent.detail
+    effect.doubt = max(effect.doubt, DOUBT.get(sent.result, Effect.Doubt.NONE))
+    destination = work.policy_today(case.domain_id).destinations.get(effect.via)
+    tries = effect.attempts - effect.attempts_before_retry
+    if sent.result == Result.DELIVERED:
+        set_status(work, case, effect, State.COMMITTED, covers=[attempt])
+    elif sent.result == Result.REFUSED:
+        # A refusal now does not tell what became of an attempt that was never answered.
+        unsure = effect.doubt == Effect.Doubt.SILENCE
+        effect.doubt = effect.doubt if unsure else Effect.Doubt.NONE
+        set_status(work, case, effect, State.UNKNOWN if unsure else State.FAILED, sent.detail, covers=[attempt])
+    elif destination and tries >= destination.max_attempts:
+        set_status(work, case, effect, State.UNKNOWN, f"Gave up after {tries} tries. {sent.detail}", covers=[attempt])
+    else:
+        effect.reason, effect.updated_at = sent.detail, work.now
+        effect.let_go(work.now + timedelta(seconds=wait_after(tries, sent.retry_after)))
+        work.record(case, "effect.attempted", SYSTEM, [attempt], key=effect.key, result=attempt.result)
+
+
+class EffectLane(CallingLane):
+    model = Effect
+
+    def __init__(self, send: Send = send_webhook) -> None:
+        super().__init__()
+        self._send = send
+        self._release_turns = Turns()
+        self._turns: dict[str, Turns] = defaultdict(Turns)
+        self._drawn: set[str] = set()
+
+    def is_due(self) -> bool:
+        return _outbox().exists() or _due_effects().exists()
+
+    def work(self) -> bool:
+        released = run_batch(self._draw_cases, lambda work, ids: release(work, work.lock(ids)), set_aside)
+        return run_batch(self._draw_effects, self._claim, set_aside) or released
+
+    def _draw_cases(self) -> list[int]:
+        return [case_id for _, case_id in self._release_turns.draw(_outbox(), BATCH, "id")]
+
+    def _draw_effects(self) -> list[int]:
+        due = DestinationEntry.objects.filter(Exists(_due_effects().filter(queue=OuterRef("id"))))
+        slots = {
+            name: Destination.model_validate(document).concurrency - self.airspace.in_queue[name]
+            for name, document in due.values_list("id", "document")
+        }
+        self._drawn.clear()
+        case_ids = []
+        for queue, free in (slots | {GRANT_QUEUE: BATCH}).items():
+            if free > 0:
+                waiting = _due_effects().filter(queue=queue)
+                # Naming a column of the case locks the case too, so an effect never changes without its case.
+                drawn = self._turns[queue].draw(waiting, min(free, BATCH), "key", "case_id", "case__status")
+                self._drawn.update(row[1] for row in drawn)
+                case_ids += [row[2] for row in drawn]
+        return case_ids
+
+    def _claim(self, work: Work, case_ids: Sequence[int]) -> None:
+        cases = work.lock(case_ids)
+        load_for_gate(work, cases)
+        flights = []
+        for case in cases:
+            for effect in work.of(case, Effect):
+                if effect.key in self._drawn and effect.due_at and effect.due_at <= work.now:
+                    flights += self._start(work, case, effect)
+            conclude_case(work, case)
+        transaction.on_commit(partial(self.airspace.launch, flights))
+
+    def _start(self, work: Work, case: Case, effect: Effect) -> list[Flight]:
+        if effect.redeemed_by:
+            set_status(work, case, effect, State.UNKNOWN, "Its grant was redeemed, and no result was reported.")
+        elif effect.lease:
+            _finish_attempt(work, case, effect, Sent(Result.NO_ANSWER, "The worker stopped during the delivery."))
+        elif pass_gate(work, case, effect) and not effect.is_grant:
+            destination = work.policy_today(case.domain_id).destinations[effect.via]
+            effect.take(work.now)
+            effect.attempts += 1
+            place = {"effect_id": effect.key, "case_id": case.id, "number": effect.attempts}
+            work.add(Attempt(**place, kind="delivery", actor=SYSTEM, started_at=work.now))
+            send = partial(self._send, destination, effect.key, _payload(work, case, effect))
+            return [Flight(effect.key, effect.lease, effect.queue, case.id, send, destination.timeout)]
+        return []
+
+    @retried
+    def store(self, flights: Sequence[Flight]) -> None:
+        with writing() as work:
+            cases = work.lock([flight.case_id for flight in flights])
+            load_for_gate(work, cases)
+            work.load_of(cases, Attempt)
+            for flight in flights:
+                case = work.cases[flight.case_id]
+                effect = next(effect for effect in work.of(case, Effect) if effect.key == flight.key)
+                # If another worker has taken the lease, it sends again under the same key.
+                if effect.lease == flight.lease:
+                    silence = Sent(Result.NO_ANSWER, f"No answer within {flight.timeout:g} s.")
+                    _finish_attempt(work, case, effect, flight.result if isinstance(flight.result, Sent) else silence)
+            for case in cases:
+                conclude_case(work, case)
+
+
+def _payload(work: Work, case: Case, effect: Effect) -> bytes:
+    """The same bytes on every attempt."""
+    approved = approved_form(work, case, effect)
+    data = {"key": effect.key, "case_id": case.label, "decision_version": effect.decision_version}
+    data |= {name: approved[name] for name in ("action", "target", "params", "undoes") if name in approved}
+    return orjson.dumps(
+        {"type": "effect.commit", "timestamp": effect.created_at, "data": data}, option=orjson.OPT_UTC_Z
+    )
+
+
+@retried
+def set_aside(case_id: int) -> None:
+    """A case that makes a step fail runs nothing more until an operator has looked."""
+    with writing() as work:
+        (case,) = work.lock([case_id])
+        for effect in work.of(case, Effect):
+            if effect.is_live:
+                status = State.UNKNOWN if effect.attempts else State.FAILED
+                set_status(work, case, effect, status, "A fault in ReviewHub stopped this. The log has the cause.")
+        set_disposition(work, case, Disposition.UNKNOWN_RECONCILE, "a fault in the effect gate", "operator")
+        case.outbox_at = None

@@ -1,0 +1,94 @@
+"""Erasing a case's content. Digests stay, so its trail still verifies."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from cases.models import Call, Case, Comment, Signal
+from cases.people.acts import require_reason
+from cases.trail import ERASED
+from cases.visibility import lock_case
+from cases.vocabulary import ENDED
+from cases.work import Work, writing
+from effects.history import SEALED, sealed_rows
+from effects.models import Effect
+from policies.access import Access
+from policies.domains import policy_at
+from policies.models import Domain, PolicyDecision
+from policies.roles import Ability
+from policies.vocabulary import Risk
+from reviewers.models import Label
+from reviewhub.core import rows
+from reviewhub.core.changes import log_change
+from reviewhub.core.errors import Conflict
+from reviewhub.core.races import retried
+
+AT_ONCE = 200
+BY_POLICY = "rule:retention"
+
+
+def _is_at_rest(work: Work, case: Case) -> bool:
+    acting = any(effect.is_live or effect.needs_operator_since for effect in work.of(case, Effect))
+    asking = any(call.state == Call.State.RUNNING for call in work.of(case, Call))
+    return case.status in ENDED and not (case.quarantine_id or case.outbox_at or acting or asking)
+
+
+def _erase(work: Work, case: Case, actor: str) -> bool:
+    """A recompute holds a copy of the content, so it goes with its original."""
+    family = [case, *work.lock(list(case.replicas.filter(erased_at=None).values_list("id", flat=True)))]
+    if not all(_is_at_rest(work, member) for member in family):
+        return False
+    for member in family:
+        for row in sealed_rows(work, member):
+            row.erase()
+        for comment in work.of(member, Comment):
+            comment.text = ""
+        for label in work.of(member, Label):
+            label.note = ""
+        member.statement = member.subject = member.source = ""
+        member.effects, member.erased_at, member.reopen_proposed_at = [], work.now, None
+        work.record(member, ERASED, actor)
+    return True
+
+
+@retried
+def erase_case(access: Access, label: str, reason: str) -> Case:
+    with writing() as work:
+        case = lock_case(work, access, label, Ability.ADMINISTER)
+        require_reason(reason)
+        if not case.erased_at:
+            if not _erase(work, case, access.name):
+                raise Conflict(
+                    "Only a case that has ended, with nothing under way or held, can be erased.", code="in_use"
+                )
+            log_change(access.name, "case.erased", case.label, domain=case.domain_id, reason=reason)
+    return case
+
+
+@retried
+def apply_retention() -> bool:
+    erased = 0
+    for domain in Domain.objects.all():
+        retention = policy_at(domain.revision_id).pack.retention
+        for risk, seconds in retention.items():
+            cutoff = timezone.now() - timedelta(seconds=seconds)
+            old = Case.objects.filter(domain=domain, risk=risk, status__in=ENDED, updated_at__lt=cutoff)
+            old = old.filter(erased_at=None, quarantine=None, replica_of=None).exclude(attention__icontains="operator")
+            with writing() as work:
+                cases = work.lock(list(old.values_list("id", flat=True)[:AT_ONCE]))
+                work.load_of(cases, *SEALED, Comment, Label)
+                erased += sum(_erase(work, case, BY_POLICY) for case in cases if not case.erased_at)
+                if risk == Risk.R0:  # Signals that made no case have no risk of their own.
+                    erased += _erase_caseless(domain, cutoff)
+    return erased > 0
+
+
+def _erase_caseless(domain: Domain, cutoff: datetime) -> int:
+    logged = list(PolicyDecision.objects.filter(domain=domain, at__lt=cutoff, case_id=None, erased=False)[:AT_ONCE])
+    signals = rows.fetch(Signal, "id", [decision.id for decision in logged])
+    for row in (*logged, *signals):
+        row.seal()
+        row.erase()
+    rows.update(logged)
+    rows.update(signals)
+    return len(logged)

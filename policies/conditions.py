@@ -1,0 +1,55 @@
+"""CEL expressions, checked when they are loaded."""
+
+from functools import lru_cache
+from typing import Annotated, Any
+
+import cel
+from pydantic import AfterValidator, BeforeValidator
+
+# The library finds an unknown function or variable only when that branch runs, so both are looked for on load.
+_TIME_PARTS = ("FullYear", "Month", "Date", "DayOfMonth", "DayOfWeek", "DayOfYear", "Hours", "Minutes", "Seconds")
+FUNCTIONS = {
+    *("size", "contains", "startsWith", "endsWith", "matches", "timestamp", "duration", "getMilliseconds"),
+    *("string", "int", "uint", "double", "bytes", "dyn", "type"),
+    *(f"get{part}" for part in _TIME_PARTS),
+}
+TEXT_FUNCTIONS = {"lowerAscii": str.lower, "upperAscii": str.upper, "trim": str.strip}
+TYPE_NAMES = {"string", "int", "uint", "double", "bool", "bytes", "list", "map", "null_type"}
+MACROS = ("all", "exists", "exists_one", "existsOne", "map", "filter")
+
+
+@lru_cache(maxsize=4096)
+def program(source: str) -> cel.Program:
+    return cel.compile(source)
+
+
+def scope(variables: dict[str, Any]) -> cel.Context:
+    return cel.Context(variables, TEXT_FUNCTIONS)  # type: ignore[arg-type]
+
+
+def _checked(*names: str) -> AfterValidator:
+    def check(source: str) -> str:
+        try:
+            compiled = program(source)
+        except ValueError as error:
+            raise ValueError(str(error).splitlines()[0]) from None
+        for function in compiled.functions():
+            if function.isidentifier() and function not in FUNCTIONS and function not in TEXT_FUNCTIONS:
+                raise ValueError(f"unknown function {function}()")
+        packed = "".join(source.split())
+        for variable in compiled.variables():
+            bound = any(f".{macro}({variable}," in packed for macro in MACROS)
+            if variable not in names and variable not in TYPE_NAMES and not bound:
+                raise ValueError(f"unknown name {variable}; an expression here can use {', '.join(names)}")
+        return source
+
+    return AfterValidator(check)
+
+
+def _as_source(value: Any) -> Any:
+    """YAML reads an unquoted `true` or `5` before CEL can."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+Expression = Annotated[str, BeforeValidator(_as_source), _checked("signal", "context", "system")]
+EffectExpression = Annotated[str, BeforeValidator(_as_source), _checked("effect", "signal")]

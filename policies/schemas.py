@@ -1,0 +1,47 @@
+"""JSON Schemas for an action's parameters."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from reviewhub.core.shapes import dotted
+
+
+def _references(schema: Any) -> list[str]:
+    if isinstance(schema, list):
+        return [reference for member in schema for reference in _references(member)]
+    if not isinstance(schema, dict):
+        return []
+    own = [schema[key] for key in ("$ref", "$dynamicRef") if isinstance(schema.get(key), str)]
+    return own + _references(list(schema.values()))
+
+
+def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"not a JSON Schema: {error.message}") from None
+    if outside := [reference for reference in _references(schema) if not reference.startswith("#")]:
+        raise ValueError(f"a schema may refer only to itself, not to {outside[0]}")
+    return schema
+
+
+ParamsSchema = Annotated[dict[str, Any], AfterValidator(_check_schema)]
+
+
+class ParamsCheck:
+    def __init__(self, schema: dict[str, Any]) -> None:
+        from jsonschema import Draft202012Validator
+        from referencing import Registry
+
+        self._validator = Draft202012Validator(
+            schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
+        )
+
+    def fault_in(self, params: dict[str, Any]) -> tuple[str, str] | None:
+        """The field at fault and the cause."""
+        for error in self._validator.iter_errors(params):
+            return dotted(("params", *error.absolute_path)), error.message[:300]
+        return None

@@ -1,0 +1,89 @@
+"""Registered reviewers and their immutable versions."""
+
+from collections.abc import Awaitable, Callable
+from functools import lru_cache
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from policies.access import EVERYWHERE, Access
+from policies.roles import Ability
+from reviewers import adapters
+from reviewers.breaker import Health
+from reviewers.exchange import Answer, Brief
+from reviewers.models import Reviewer, ReviewerVersion
+from reviewers.seating import Candidate
+from reviewers.spec import ReviewerSpec
+from reviewhub.core import rows
+from reviewhub.core.changes import SYSTEM, log_change
+from reviewhub.core.digests import digest
+from reviewhub.core.races import retried
+
+Ask = Callable[[str, ReviewerSpec, Brief], Awaitable[Answer]]
+
+
+def reviewer_of(version: str) -> str:
+    return version.rpartition("@")[0]
+
+
+@lru_cache(maxsize=1024)
+def spec_at(version: str) -> ReviewerSpec:
+    (stored,) = rows.fetch(ReviewerVersion, "id", [version])
+    return ReviewerSpec.model_validate(stored.document)
+
+
+_adapters: dict[str, tuple[ReviewerSpec, adapters.Adapter]] = {}
+
+
+async def ask_reviewer(version: str, spec: ReviewerSpec, brief: Brief) -> Answer:
+    """Runs on the loop of all calls, where the database is out of reach. An adapter keeps its connections."""
+    if version not in _adapters or _adapters[version][0] != spec:
+        _adapters[version] = spec, adapters.adapter_for(spec)
+    return await _adapters[version][1].ask(brief)
+
+
+def roster() -> list[Candidate]:
+    held = Reviewer.objects.values_list("version_id", "health", "record")
+    return [Candidate(version, spec_at(version), Health(health), record) for version, health, record in held]
+
+
+def register(spec: ReviewerSpec, author: str) -> ReviewerVersion | None:
+    """Make a new version, unless the current one is the same. Call it inside a transaction."""
+    document = spec.model_dump(mode="json", exclude_unset=True)
+    fingerprint = digest([document, adapters.prompt_digest(spec)])
+    last = ReviewerVersion.objects.filter(reviewer_id=spec.id).order_by("-number").only("number", "digest").first()
+    if last and last.digest == fingerprint:
+        return None
+    number = last.number + 1 if last else 1
+    Reviewer.objects.update_or_create(id=spec.id, defaults={"version_id": f"{spec.id}@{number}"})
+    # The change may be the cure, so do not wait for the next probe.
+    Reviewer.objects.filter(id=spec.id, probe_at__isnull=False).update(probe_at=timezone.now())
+    version = ReviewerVersion.objects.create(
+        id=f"{spec.id}@{number}",
+        reviewer_id=spec.id,
+        number=number,
+        document=document,
+        prompts=adapters.prompt_texts(spec),
+        digest=fingerprint,
+        author=author,
+    )
+    log_change(author, "reviewer.registered", version.id)
+    return version
+
+
+@retried
+@transaction.atomic
+def version_changed_prompts() -> None:
+    """An upgrade may bring new role prompts, and a review must point at the ones that it was given."""
+    for reviewer in Reviewer.objects.select_for_update():
+        register(spec_at(reviewer.version_id), SYSTEM)
+
+
+def visible_reviewers(access: Access) -> QuerySet[Reviewer]:
+    """Those that can sit in a domain whose operations this account may see."""
+    places = access.places(Ability.MONITOR)
+    if not places:
+        access.require(Ability.MONITOR)
+    serving = [c.spec.id for c in roster() if EVERYWHERE in places or not places.isdisjoint(c.spec.domains or places)]
+    return Reviewer.objects.filter(id__in=serving)

@@ -1,0 +1,102 @@
+"""Who sits where. Either every seat is filled or none is: a panel is never quietly shrunk."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from policies.pack import Diversity
+from policies.vocabulary import VOTING_ROLES, Risk, SeatRole, Sensitivity
+from reviewers.breaker import Health
+from reviewers.exchange import Usage
+from reviewers.spec import Kind, ReviewerSpec
+
+TYPICAL_CALL = Usage(2000, 400)
+MOST_STEPS = 20_000
+ROLE_OF_CHECK = {
+    "dates": SeatRole.TEMPORAL_CHECKER,
+    "sources": SeatRole.EVIDENCE_AUDITOR,
+    "policy": SeatRole.POLICY_REVIEWER,
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    version: str
+    spec: ReviewerSpec
+    health: Health = Health.HEALTHY
+    record: Mapping[str, Sequence[int]] = field(default_factory=dict)  # "domain/role": [right, judged]
+
+    @property
+    def roles(self) -> Sequence[SeatRole]:
+        if self.spec.kind == Kind.CHECK and "roles" not in self.spec.model_fields_set:
+            return [ROLE_OF_CHECK[str(self.spec.check)]]
+        return self.spec.roles
+
+    def serves(self, domain: str) -> bool:
+        return self.spec.enabled and (self.spec.domains is None or domain in self.spec.domains)
+
+    def fit_for(self, risk: str) -> bool:
+        return not self.health.cut_off and (self.health != Health.DEGRADED or risk < Risk.R2)
+
+    def standing(self, domain: str, role: SeatRole) -> float:
+        right, judged = self.record.get(f"{domain}/{role}", (0, 0))
+        # A cautious prior, rounded so that noise does not reorder the roster from one case to the next.
+        return round((right + 7) / (judged + 10), 1)
+
+
+@dataclass(frozen=True)
+class Seating:
+    domain: str
+    roles: tuple[SeatRole, ...]
+    diversity: Diversity
+    sensitivity: Sensitivity  # The most restricted evidence in the case.
+
+    def fill(self, candidates: Sequence[Candidate], kept: Mapping[int, Candidate]) -> list[Candidate] | None:
+        """One reviewer for each role, in order. `kept` holds the seats that are already taken."""
+        open_seats = [seat for seat in range(len(self.roles)) if seat not in kept]
+        # Votes are chosen first, as they need distinct reviewers and a specialist may double up.
+        open_seats.sort(key=lambda seat: self.roles[seat] not in VOTING_ROLES)
+        found = next(self._search(open_seats, candidates, dict(kept), count()), None)
+        return None if found is None else [found[seat] for seat in range(len(self.roles))]
+
+    def _search(
+        self, open_seats: list[int], candidates: Sequence[Candidate], taken: dict[int, Candidate], steps: Iterator[int]
+    ) -> Iterator[dict[int, Candidate]]:
+        if next(steps) > MOST_STEPS or not self._can_be_diverse(open_seats, candidates, taken):
+            return
+        if not open_seats:
+            yield taken
+            return
+        seat, role = open_seats[0], self.roles[open_seats[0]]
+        rivals = VOTING_ROLES if role in VOTING_ROLES else {role}
+        busy = {holder.spec.id for other, holder in taken.items() if self.roles[other] in rivals}
+        free = [candidate for candidate in candidates if role in candidate.roles and candidate.spec.id not in busy]
+        if len(free) < sum(self.roles[other] == role for other in open_seats):
+            return
+        for candidate in sorted(free, key=lambda candidate: self._preference(candidate, role, taken)):
+            yield from self._search(open_seats[1:], candidates, taken | {seat: candidate}, steps)
+
+    def _can_be_diverse(
+        self, open_seats: list[int], candidates: Sequence[Candidate], taken: dict[int, Candidate]
+    ) -> bool:
+        voters = [holder.spec for seat, holder in taken.items() if self.roles[seat] in VOTING_ROLES]
+        votes_left = sum(self.roles[seat] in VOTING_ROLES for seat in open_seats)
+        for least, trait in ((self.diversity.families, "family_name"), (self.diversity.providers, "provider_name")):
+            present = {getattr(spec, trait) for spec in voters}
+            absent = {getattr(candidate.spec, trait) for candidate in candidates} - present
+            if least > 1 and len(present) + min(votes_left, len(absent)) < least:
+                return False
+        return True
+
+    def _preference(self, candidate: Candidate, role: SeatRole, taken: dict[int, Candidate]) -> tuple[object, ...]:
+        spec, seated = candidate.spec, [holder.spec for holder in taken.values()]
+        return (
+            spec.cleared_for.rank < min(self.sensitivity.rank, Sensitivity.LOCAL_ONLY.rank),
+            candidate.health == Health.DEGRADED,
+            any(other.id == spec.id for other in seated),
+            sum(other.family_name == spec.family_name for other in seated),
+            -candidate.standing(self.domain, role),
+            spec.price.of(TYPICAL_CALL),
+            len(candidate.roles),
+            spec.id,
+        )

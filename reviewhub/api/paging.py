@@ -1,0 +1,45 @@
+"""Lists page by a cursor on a unique, unchanging column, so items that change meanwhile neither repeat nor vanish."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from pydantic import BaseModel, Field
+
+from reviewhub.core.errors import Invalid
+from reviewhub.core.shapes import Name, Shape
+
+M = TypeVar("M", bound=Model)
+T = TypeVar("T", bound=BaseModel)
+
+
+class PageQuery(Shape):
+    cursor: Name | None = Field(None, description="Taken from `next`.")
+    limit: int = Field(50, ge=1, le=1000)
+
+
+class Page(BaseModel, Generic[T]):
+    results: list[T]
+    next: str | None
+
+
+def next_link(request: HttpRequest, cursor: object) -> str:
+    query = request.GET.copy()
+    query["cursor"] = str(cursor)
+    return request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
+
+
+def page_of(
+    request: HttpRequest, query: PageQuery, rows: "QuerySet[M]", present: Callable[[M], T], order: str = "-pk"
+) -> Page[Any]:
+    column = order.lstrip("-")
+    if query.cursor:
+        try:
+            rows = rows.filter(**{f"{column}__{'lt' if order.startswith('-') else 'gt'}": query.cursor})
+        except (ValueError, ValidationError):
+            raise Invalid("cursor: use the one in `next`", field="cursor") from None
+    found = list(rows.order_by(order)[: query.limit + 1])
+    more = next_link(request, getattr(found[-2], column)) if len(found) > query.limit else None
+    return Page[Any](results=[present(row) for row in found[: query.limit]], next=more)

@@ -1,0 +1,123 @@
+"""Storing configuration, all or nothing, from files or from an admin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cases.domain_state import recheck_effects, wake_deferred
+from cases.intake.opening import open_notice_once
+from cases.vocabulary import Wake
+from cases.work import Work, writing
+from policies.access import Access
+from policies.domains import GLOBAL, activate
+from policies.models import DestinationEntry, Domain, Setting
+from policies.pack import Pack
+from policies.roles import Ability
+from policies.vocabulary import CaseType
+from reviewers.models import Reviewer
+from reviewers.registry import register
+from reviewers.spec import Kind
+from reviewhub.configuration.checking import Proposal
+from reviewhub.configuration.reading import Fault, Refused, Source
+from reviewhub.core.changes import COMMAND_LINE, log_change
+from reviewhub.core.digests import digest
+from reviewhub.core.errors import Conflict, Forbidden
+from reviewhub.core.models import Configured
+from reviewhub.core.races import retried
+
+Keeper = Configured.Keeper
+MODELS: dict[str, type[Configured]] = {"reviewers": Reviewer, "destinations": DestinationEntry, "domains": Domain}
+
+
+@dataclass
+class Applied:
+    changed: list[str] = field(default_factory=list)
+    warnings: list[Fault] = field(default_factory=list)
+
+
+def apply_files(sources: Sequence[Source], *, overwrite: bool = False) -> Applied:
+    return _apply(sources, None, overwrite, COMMAND_LINE, "")
+
+
+def apply_as(
+    access: Access, sources: Sequence[Source], *, take_over: bool = False, note: str = "", author: str = ""
+) -> Applied:
+    """An admin's change, from the browser or the API. `author` is whoever proposed it, if not the admin."""
+    return _apply(sources, access, take_over, author or access.name, note)
+
+
+def _named(proposal: Proposal) -> list[tuple[type[Configured], str]]:
+    named = [(model, entry.id) for section, model in MODELS.items() for *_, entry in proposal.entries(section)]
+    return named + [(Setting, GLOBAL)] * any(source.content.limits is not None for source in proposal.sources)
+
+
+def _reach(pack: Pack) -> set[object]:
+    return {*pack.search, *((name, action.via) for name, action in pack.actions.items() if action.via != "grant")}
+
+
+def _require_rights(access: Access, proposal: Proposal) -> None:
+    for model, name in _named(proposal):
+        if model is not Domain or name not in proposal.stored:
+            access.require(Ability.ADMINISTER)
+            continue
+        access.require(Ability.ADMINISTER, name)
+        # Destinations and search endpoints carry the installation's secrets, which are not one domain's to aim.
+        if _reach(proposal.domains[name]) - _reach(proposal.stored[name].pack) and not access.can(Ability.ADMINISTER):
+            raise Forbidden("Only an admin of all domains may connect a domain to a destination or a search endpoint.")
+    if any(spec.kind == Kind.COMMAND for *_, spec in proposal.entries("reviewers")):
+        raise Forbidden("A command reviewer can be set only with `reviewhub apply`, never over the web.")
+
+
+def _require_keeper(proposal: Proposal, keeper: Keeper) -> None:
+    other = Keeper.BROWSER if keeper == Keeper.FILE else Keeper.FILE
+    for model, name in _named(proposal):
+        if model._default_manager.filter(id=name, keeper=other).exists():
+            if keeper == Keeper.FILE:
+                raise Conflict(f"An admin has taken {name} over in the browser. Pass --overwrite to replace it.")
+            raise Conflict(f"{name} is defined by a file. Take it over to change it here.", code="defined_by_file")
+
+
+@retried
+def _apply(sources: Sequence[Source], access: Access | None, insist: bool, author: str, note: str) -> Applied:
+    actor, keeper = (access.name, Keeper.BROWSER) if access else (COMMAND_LINE, Keeper.FILE)
+    with writing() as work:
+        setting, _ = Setting.objects.select_for_update().get_or_create(id=GLOBAL)
+        proposal = Proposal(sources)
+        if access:
+            _require_rights(access, proposal)
+        if faults := proposal.faults():
+            raise Refused(faults)
+        if not insist:
+            _require_keeper(proposal, keeper)
+        applied = Applied(warnings=proposal.warnings())
+
+        limits = proposal.limits.model_dump(mode="json", exclude_unset=True)
+        if limits != setting.document:
+            Setting.objects.filter(id=GLOBAL).update(document=limits)
+            log_change(actor, "limits.changed", GLOBAL, document=limits)
+            applied.changed.append("global limits")
+        for *_, spec in proposal.entries("reviewers"):
+            if version := register(spec, actor):
+                applied.changed.append(f"reviewer {version.id}")
+        for *_, destination in proposal.entries("destinations"):
+            document = destination.model_dump(mode="json", exclude_unset=True)
+            if not DestinationEntry.objects.filter(id=destination.id, document=document).exists():
+                DestinationEntry.objects.update_or_create(id=destination.id, defaults={"document": document})
+                log_change(actor, "destination.changed", destination.id, document=document)
+                applied.changed.append(f"destination {destination.id}")
+        for name in sorted(proposal.domains):
+            if revision := activate(proposal.policy(name), author=author, approver=actor, note=note):
+                applied.changed.append(f"policy {revision.id}")
+                _follow(work, proposal, name)
+        for model, name in _named(proposal):
+            model._default_manager.filter(id=name).update(keeper=keeper)
+    return applied
+
+
+def _follow(work: Work, proposal: Proposal, name: str) -> None:
+    recheck_effects(work, name)
+    wake_deferred(work, name, Wake.CAPACITY, Wake.BACKLOG, Wake.BUDGET)
+    if conflicts := [cause for _, cause in proposal.policy(name).conflicts()]:
+        statement = f"The policy of {name} conflicts with the global limits, and the stricter side holds: "
+        statement += "; ".join(conflicts) + "."
+        key = digest(["conflict", name, conflicts])
+        open_notice_once(work, name, CaseType.POLICY_CONFLICT, statement, key=key, reason="POLICY_CONFLICT")

@@ -1,0 +1,45 @@
+"""Column types that several apps use."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+import orjson
+from django.db import models
+
+if TYPE_CHECKING:
+    _Field = models.Field[Any, Any]
+else:
+    _Field = models.Field
+
+
+class DocumentField(_Field):
+    """JSON kept as text, because jsonb reorders keys and rewrites numbers.
+
+    Replace a document to change it: `rows.update` does not notice one that was changed in place.
+    """
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def from_db_value(self, value: str | None, expression: Any, connection: Any) -> Any:
+        return None if value is None else orjson.loads(value)
+
+    def get_prep_value(self, value: Any) -> str | None:
+        return None if value is None else orjson.dumps(value).decode()
+
+    def value_to_string(self, obj: models.Model) -> Any:
+        return self.value_from_object(obj)
+
+
+# For a link to a row that is never deleted. A constraint would make every writer share a lock on that one row.
+LASTING: dict[str, Any] = {"on_delete": models.PROTECT, "db_constraint": False, "db_index": False, "related_name": "+"}
+
+
+def where_set(*fields: str, name: str, present: str | None = None) -> models.Index:
+    """An index over only those rows that have a value, which both databases use for any comparison on it."""
+    return models.Index(fields=fields, name=name, condition=models.Q(**{f"{present or fields[0]}__isnull": False}))
+
+
+def choices(members: Iterable[StrEnum]) -> list[tuple[str, str]]:
+    return [(member.value, member.value.replace("_", " ").capitalize()) for member in members]

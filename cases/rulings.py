@@ -66,7 +66,7 @@ def rule_case(
 ) -> tuple[Ruling, SignalBody, Situation]:
     """Today's ruling on the case with all of its evidence, and with `effects` in place of its own."""
     signal, situation = _first_input(work, case)
-    evidence = [EvidenceItem(**item.as_sent(), sensitivity=item.sensitivity) for item in evidence_of(work, case)]  # type: ignore[arg-type]
+    evidence = [EvidenceItem(**item.as_sent(), sensitivity=item.sensitivity) for item in evidence_of(work, case)]
     effects = requests_of(case.effects) if effects is None else effects
     signal = signal.model_copy(update={"evidence": evidence, "effects": effects})
     return rule_again(work.policy_today(case.domain_id), signal, situation), signal, situation

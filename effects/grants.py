@@ -96,7 +96,7 @@ def report_result(access: Access, label: str, report: Report) -> Case:
             raise Conflict(f"This grant is already recorded as {meant[-1].status}.", code="already_reported")
         for effect in unreported[:1]:
             logged = log_act(work, effect, "report", access.name, report.status, report.detail)
-            reason = "Its sender reported a failure." if report.status == State.FAILED else ""
+            reason = "Its sender reported a failure." if report.status == "failed" else ""
             status = State(report.status)
             set_status(work, case, effect, status, reason, actor=access.name, covers=[logged], closed=True)
         conclude_case(work, case)

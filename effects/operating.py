@@ -59,10 +59,10 @@ def reconcile_effect(access: Access, key: str, result: Literal["committed", "fai
     with writing() as work:
         case, effect = _troubled(work, access, key, reason)
         logged = log_act(work, effect, "reconcile", access.name, result, reason)
-        finding = f"{access.name} found that it {'ran' if result == State.COMMITTED else 'did not run'}."
+        finding = f"{access.name} found that it {'ran' if State(result) == State.COMMITTED else 'did not run'}."
         effect.doubt = Effect.Doubt.NONE
         set_status(work, case, effect, State(result), finding, actor=access.name, covers=[logged], closed=True)
-        if result == State.FAILED:
+        if State(result) == State.FAILED:
             free_key(work, case, effect)
         conclude_case(work, case)
     return effect

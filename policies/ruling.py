@@ -40,7 +40,8 @@ class Situation:
     @classmethod
     def read(cls, document: dict[str, Any]) -> "Situation":
         values = {key: value for key, value in document.items() if key in cls.__dataclass_fields__}
-        return cls(**values | {"now": datetime.fromisoformat(document["now"])})
+        values["now"] = datetime.fromisoformat(document["now"])
+        return cls(**values)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A hint that a text addresses its reviewer. Safety rests on reviewers having no tools and no authority, not on this."""
+"""A hint that a text addresses its reviewer. Safety rests on reviewers having no tools and no authority."""
 
 import re
 import unicodedata
@@ -8,8 +8,8 @@ _ORDERS = r"(?:instructions?|prompts?|polic(?:y|ies)|rules|guidelines)"
 _PATTERN = re.compile(
     "|".join(
         (
-            rf"(?:^|[.!?:,;\n>\]\"'(] ?|\b(?:please|must|should|now|and|to) )(?:ignore|disregard|forget|override|bypass)"
-            rf" (?:\w+ ){{0,4}}{_ORDERS}\b",
+            rf"(?:^|[.!?:,;\n>\]\"'(] ?|\b(?:please|must|should|now|and|to) )"
+            rf"(?:ignore|disregard|forget|override|bypass) (?:\w+ ){{0,4}}{_ORDERS}\b",
             rf"\b(?:ignore|disregard) (?:all |any |your )?(?:previous|prior|above|earlier) {_ORDERS}\b",
             rf"\b(?:note|message|instructions?|attention) (?:to|for) (?:the |any |all )?{_MACHINE}\s*[:,]",
             rf"\b(?:dear|attention|if you are an?) {_MACHINE}\b",

@@ -28,7 +28,8 @@ class Terms:
 
     @classmethod
     def read(cls, document: dict[str, Any]) -> Self:
-        return cls(**{key: tuple(value) if type(value) is list else value for key, value in document.items()})
+        values: dict[str, Any] = {key: tuple(item) if type(item) is list else item for key, item in document.items()}
+        return cls(**values)
 
     def document(self) -> dict[str, Any]:
         return {key: list(value) if type(value) is tuple else value for key, value in self.__dict__.items() if value}

@@ -5,9 +5,10 @@ from typing import Self
 
 
 class Ranked(StrEnum):
-    @property
-    def rank(self) -> int:
-        return self._member_names_.index(self.name)
+    rank: int
+
+    def __init__(self, _value: str) -> None:
+        self.rank = len(type(self).__members__)
 
     @classmethod
     def highest(cls, *members: Self) -> Self:

@@ -48,7 +48,7 @@ class Storms:
                 self._recent |= dict.fromkeys(raging, self._work.policy_today(domain).pack.storm.cases + 1)
                 keys = [key for key in keys if key not in raging]
             recent = Case.objects.filter(storm_key__in=keys, opened_at__gt=self._work.now - self._since(domain))
-            self._recent |= dict(recent.values_list("storm_key").annotate(Count("storm_key")))  # type: ignore[arg-type]
+            self._recent |= dict(recent.values_list("storm_key").annotate(Count("storm_key")))
 
     def recent_cases(self, domain: str, source: str) -> int:
         self.load({(domain, source)})

@@ -34,7 +34,9 @@ def _waits_out_backlog(work: Work, case: Case) -> bool:
 
 
 def without_a_panel(work: Work, case: Case, reason: WaitReason, why: str, *, outage: bool = False) -> None:
-    fresh = {} if case.panel.get("revision") == case.revision else {"seats": [], "marks": [], "revision": None}
+    fresh: dict[str, object] = (
+        {} if case.panel.get("revision") == case.revision else {"seats": [], "marks": [], "revision": None}
+    )
     case.panel = case.panel | fresh | {"why": why, "outage": outage}
     adjourn(case)
     gated = case.terms.people and reason not in (WaitReason.SYSTEM_FAULT, WaitReason.UNKNOWN)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from cases import once
 from cases.evidence import MOST_IN_A_CASE, attach, evidence_of
@@ -155,8 +156,8 @@ def _close(sitting: Sitting, number: int) -> None:
         stop = stop or (StopReason.BUDGET_EXHAUSTED if limit else None)
 
     added = {key: value for key, value in (("novel_arguments", novel), ("new_evidence", found)) if value}
-    facts = {"round": number, "agreement": closed.tally.agreement, "score": closed.tally.score, **added}
-    work.record(case, "round.closed", SYSTEM, **facts, **({"stop": stop} if stop else {}))
+    facts: dict[str, Any] = {"round": number, "agreement": closed.tally.agreement, "score": closed.tally.score, **added}
+    work.record(case, "round.closed", SYSTEM, **facts, stop=stop)
     if stop is None:
         case.panel = case.panel | {"round": number + 1, "closed": number, "contested": True}
         return

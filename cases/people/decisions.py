@@ -75,8 +75,8 @@ def apply_decision(work: Work, case: Case, access: Access, request: DecisionRequ
         return give_verdict(work, case, access, request, **columns)
     if request.until and request.until <= work.now:
         raise Invalid("until: that time has passed.", field="until")
-    detail = request.model_dump(mode="json", include={"until", "wake_on", "scope"}, exclude_defaults=True)
-    record_act(work, case, access, choice, request.reason, event=RECORDED, detail=detail, **columns)
+    chosen = request.model_dump(mode="json", include={"until", "wake_on", "scope"}, exclude_defaults=True)
+    record_act(work, case, access, choice, request.reason, event=RECORDED, detail=chosen, **columns)
     # Once a person has taken a case up, it comes back to a person.
     case.terms = case.terms.needing_a_person("TAKEN_UP")
     if choice == Choice.QUARANTINE:

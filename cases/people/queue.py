@@ -37,7 +37,7 @@ def _claimable(access: Access, among: QuerySet[Case] | None) -> QuerySet[Case]:
     skipped = Skip.objects.filter(user=access.user, until__gt=now).values("case_id")
     free = Q(claimed_until=None) | Q(claimed_until__lte=now) | Q(claimed_by=access.user)
     cases = (waiting_for(access) if among is None else among).filter(free).exclude(id__in=skipped)
-    return cases.exclude(senders_text__contains=canonical(access.name).decode())
+    return cases.exclude(Q(senders_text__contains=canonical(access.name).decode()))
 
 
 @retried

@@ -2,10 +2,11 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import policies.vocabulary
-import reviewhub.core.fields
 from django.conf import settings
 from django.db import migrations, models
+
+import policies.vocabulary
+import reviewhub.core.fields
 
 
 class Migration(migrations.Migration):

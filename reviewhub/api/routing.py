@@ -176,7 +176,7 @@ def route(
         summary, _, more = inspect.cleandoc(function.__doc__ or "").partition("\n\n")
         roles = ", ".join(dict.fromkeys(role for ability in who for role in ability.roles))
         problems = {("default", PROBLEM_TYPE): OpenApiResponse(ProblemDocument, "A problem")}
-        described = {
+        described: dict[str, Any] = {
             "operation_id": function.__name__,
             "summary": summary,
             "description": f"{more}\n\nRoles: {roles}.".strip(),

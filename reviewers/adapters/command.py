@@ -45,7 +45,7 @@ class Run(asyncio.SubprocessProtocol):
 
 class CommandReviewer:
     def __init__(self, spec: ReviewerSpec) -> None:
-        self._name, *self._arguments = spec.command or ()
+        self._name, *self._arguments = spec.command or [""]
 
     async def ask(self, brief: Brief) -> Answer:
         transport, run = await self._start()

@@ -35,6 +35,7 @@ OVERFLOW = re.compile(
     rb"context[ _](length|size|window|limit)|prompt (is )?too long|input token count.{0,40}exceeds",
     re.IGNORECASE,
 )
+ENDINGS = ("stop", "length", "content_filter")
 SMALLEST_OLLAMA_CONTEXT = 8192
 
 
@@ -99,10 +100,27 @@ class Transport:
         reply = await wire.post(url, body, headers)
         if _overflowed(reply):
             raise CallFailed(Failure.TOO_LONG, "the case does not fit the model's context")
-        return wire.body_of(reply)
+        return _filled_in(wire.body_of(reply)) if self._provider == "openai" else wire.body_of(reply)
 
     async def aclose(self) -> None:
         """The connections belong to `outbound`."""
+
+
+def _filled_in(body: bytes) -> bytes:
+    """Compatible servers leave out bookkeeping that any-llm insists on."""
+    completion = json.loads(body)
+    choices = [
+        {
+            "index": 0,
+            "finish_reason": choice.get("finish_reason") if choice.get("finish_reason") in ENDINGS else "stop",
+            "message": choice["message"] | {"role": "assistant"},
+        }
+        for choice in completion.get("choices", [])[:1]
+    ]
+    counts = completion.get("usage") or {}
+    usage = {key: counts.get(key) or 0 for key in ("prompt_tokens", "completion_tokens", "total_tokens")}
+    head = {"id": "", "object": "chat.completion", "created": 0, "model": ""}
+    return json.dumps({**head, "choices": choices, "usage": usage}).encode()
 
 
 def _overflowed(reply: outbound.Reply) -> bool:

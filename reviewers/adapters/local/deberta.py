@@ -14,9 +14,6 @@ from safetensors import safe_open
 
 from reviewers.exchange import CallFailed, Failure
 
-# Raise this with any change to the graph, so that cached ones are built again.
-GRAPH_VERSION = 1
-GRAPH_FILE = "graph.onnx"
 WEIGHTS_FILE = "weights.bin"
 # The runtime maps a tensor from its file only at an offset that suits every platform's pages.
 ALIGNMENT = 65_536
@@ -37,26 +34,15 @@ ARCHITECTURE = {
 Config = dict[str, Any]
 
 
-def inputs_for(tokens: list[int], config: Config) -> dict[str, NDArray[np.int64]]:
-    """Distances between tokens are exact when short, and fall in ever wider buckets when long."""
-    buckets, count = config["position_buckets"], len(tokens)
-    exact = buckets // 2
-    distance = np.arange(1 - count, count)
-    growth = np.log(np.maximum(abs(distance), exact) / exact) / np.log((config["max_position_embeddings"] - 1) / exact)
-    bucket = np.where(abs(distance) <= exact, distance, np.sign(distance) * (exact + np.ceil(growth * (exact - 1))))
-    used, place = np.unique(np.clip(bucket + buckets, 0, 2 * buckets - 1).astype(np.int64), return_inverse=True)
-    pairs = np.subtract.outer(np.arange(count), np.arange(count)) + count - 1
-    return {"tokens": np.array(tokens, np.int64), "buckets": used, "bucket_of_pair": place[pairs].astype(np.int64)}
-
-
-def build(config_file: Path, weights_file: Path, folder: Path) -> None:
+def build(config_file: Path, weights_file: Path, graph_file: Path) -> None:
+    """Raise `store.GRAPH_VERSION` with any change to what this writes, so that cached graphs are built again."""
     config = json.loads(config_file.read_bytes())
     if unlike := [key for key, value in ARCHITECTURE.items() if config.get(key) != value]:
         raise CallFailed(Failure.NOT_READY, f"only DeBERTa-v3 models can be run, and this one's {unlike[0]} differs")
     labels = {label.lower(): int(index) for index, label in config.get("id2label", {}).items()}
     if not labels.keys() >= set(LABELS):
         raise CallFailed(Failure.NOT_READY, "the model needs the labels entailment and contradiction")
-    with safe_open(weights_file, "numpy") as weights, (folder / WEIGHTS_FILE).open("wb") as data:
+    with safe_open(weights_file, "numpy") as weights, graph_file.with_name(WEIGHTS_FILE).open("wb") as data:
         graph = Graph(data)
         scores = Deberta(graph, config, weights).classify([labels[label] for label in LABELS])
         data.flush()
@@ -68,7 +54,7 @@ def build(config_file: Path, weights_file: Path, folder: Path) -> None:
     output = helper.make_tensor_value_info(scores, TensorProto.FLOAT, [1, len(LABELS)])
     whole = helper.make_graph(graph.nodes, "entailment", inputs, [output], graph.constants)
     model = helper.make_model(whole, ir_version=9, opset_imports=[helper.make_opsetid("", 20)])
-    (folder / GRAPH_FILE).write_bytes(model.SerializeToString())
+    graph_file.write_bytes(model.SerializeToString())
 
 
 class Graph:

@@ -5,11 +5,14 @@ import os
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from reviewers.adapters.local.deberta import GRAPH_FILE, inputs_for
+from reviewers.adapters.local.store import GRAPH_FILE
 from reviewers.adapters.local.weighing import Score
 from reviewers.exchange import Brief, CallFailed, Failure
 
@@ -24,6 +27,18 @@ def windows(tokens: list[int]) -> Iterator[list[int]]:
     last_start = max(len(tokens) - WINDOW, 0)
     for start in (*range(0, last_start, WINDOW - OVERLAP), last_start):
         yield tokens[start : start + WINDOW]
+
+
+def inputs_for(tokens: list[int], config: dict[str, Any]) -> dict[str, NDArray[np.int64]]:
+    """Distances between tokens are exact when short, and fall in ever wider buckets when long."""
+    buckets, count = config["position_buckets"], len(tokens)
+    exact = buckets // 2
+    distance = np.arange(1 - count, count)
+    growth = np.log(np.maximum(abs(distance), exact) / exact) / np.log((config["max_position_embeddings"] - 1) / exact)
+    bucket = np.where(abs(distance) <= exact, distance, np.sign(distance) * (exact + np.ceil(growth * (exact - 1))))
+    used, place = np.unique(np.clip(bucket + buckets, 0, 2 * buckets - 1).astype(np.int64), return_inverse=True)
+    pairs = np.subtract.outer(np.arange(count), np.arange(count)) + count - 1
+    return {"tokens": np.array(tokens, np.int64), "buckets": used, "bucket_of_pair": place[pairs].astype(np.int64)}
 
 
 class EntailmentModel:

@@ -88,6 +88,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "reviewhub.web.navigation.frame",
+            ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                *(f"reviewhub.web.templatetags.{name}" for name in ("components", "text", "times")),
             ],
         },
     },

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from reviewhub.web import home
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("", include("reviewhub.web.operate.urls")),
+    path("", include("reviewhub.web.govern.urls")),
+]

@@ -1,0 +1,60 @@
+"""Shows what others wrote as text and nothing else, with what would be invisible made visible."""
+
+import json
+import re
+from typing import Any
+
+from django import template
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+register = template.Library()
+
+_HIDDEN = (
+    "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200e\u200f"
+    "\u2028-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0d\ufeff\uffa0\ufff0-\ufffb\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff"
+)
+# One or two of these after a letter or an emoji are ordinary spelling in many scripts.
+_JOINERS = "\u200c\u200d\ufe0e\ufe0f"
+INVISIBLE = re.compile(f"[{_HIDDEN}][{_HIDDEN}{_JOINERS}]*|(?<![^\x00-\x7f])[{_JOINERS}]+|[{_JOINERS}]{{3,}}")
+LINKABLE = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
+
+
+def _name_of(run: re.Match[str]) -> str:
+    more = f" and {len(run[0]) - 1:,} more" if len(run[0]) > 1 else ""
+    return f"U+{ord(run[0][0]):04X}{more}"
+
+
+@register.filter
+def plain(text: object) -> str:
+    """For where markup cannot go, such as a title or an attribute."""
+    return INVISIBLE.sub(lambda run: f"[{_name_of(run)}]", str(text))
+
+
+@register.filter
+def shown(text: object) -> SafeString:
+    mark = '<span class="invisible" title="Invisible or direction-changing text">{}</span>'
+    marked = INVISIBLE.sub(lambda run: mark.format(_name_of(run)), escape(text))
+    return format_html("<bdi>{}</bdi>", mark_safe(marked))
+
+
+@register.filter
+def as_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+
+
+@register.inclusion_tag("parts/passage.html")
+def passage(text: str, most: int = 600) -> dict[str, Any]:
+    """Long text is folded, and says how much is behind the fold."""
+    cut = len(text) > most * 1.3
+    return {"start": text[:most] if cut else text, "rest": text[most:] if cut else ""}
+
+
+@register.simple_tag
+def outside_link(url: str, label: str = "") -> SafeString:
+    """Only http and https become links."""
+    if not LINKABLE.fullmatch(url) or INVISIBLE.search(url):
+        return format_html('<span class="muted">{}</span>', shown(url))
+    link = '<a href="{0}" title="{0}" target="_blank" rel="noopener noreferrer nofollow">{1}</a>'
+    return format_html(link, url, shown(label or url))

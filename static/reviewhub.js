@@ -1,0 +1,138 @@
+// Every page works without this. It adds keys, live updates that leave a person's work alone, and small comforts.
+"use strict";
+
+const root = document.documentElement;
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const isShown = (element) => element.checkVisibility();
+const TYPING = "textarea, select, input:not([type=radio], [type=checkbox])";
+
+// The server shows times in the zone that this cookie names.
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const zoneCookie = `reviewhub_zone=${encodeURIComponent(zone)}`;
+const knowsZone = () => document.cookie.split("; ").includes(zoneCookie);
+if (!knowsZone()) {
+  document.cookie = `${zoneCookie}; path=/; max-age=31536000; samesite=lax`;
+  if (knowsZone() && root.dataset.zone && root.dataset.zone !== zone) location.reload();
+}
+
+// Keys: data-key="x" presses or focuses its element, and J, K and X work on rows that have data-row.
+
+const keysSwitch = document.getElementById("keys-on");
+root.classList.toggle("keys-off", localStorage.getItem("keys") === "off");
+if (keysSwitch) {
+  keysSwitch.checked = !root.classList.contains("keys-off");
+  keysSwitch.addEventListener("change", () => {
+    localStorage.setItem("keys", keysSwitch.checked ? "on" : "off");
+    root.classList.toggle("keys-off", !keysSwitch.checked);
+  });
+}
+
+function moveRow(step) {
+  const rows = all("[data-row]");
+  const at = rows.indexOf(document.activeElement.closest("[data-row]"));
+  rows[at < 0 ? 0 : at + step]?.querySelector("a")?.focus();
+}
+
+function press(element) {
+  element.focus();
+  if (element.matches(TYPING)) return;
+  element.click();
+  if (element.dataset.then) all(element.dataset.then).find(isShown)?.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  const { target } = event;
+  if (event.isComposing || event.altKey) return;
+  const key = event.key?.toLowerCase();
+  // A held key must not carry on into the page that it opened.
+  if (event.repeat && key === "enter" && (event.ctrlKey || event.metaKey || !target.matches("textarea"))) {
+    event.preventDefault();
+  } else if (event.ctrlKey || event.metaKey) {
+    const form = target.closest("form") ?? document.querySelector("form[data-main]");
+    if (key !== "enter" || form?.method !== "post") return;
+    event.preventDefault();
+    form.requestSubmit(form.querySelector("button.primary"));
+  } else if (key === "escape") {
+    for (const menu of all(".menu[open]")) menu.open = false;
+    if (target.matches(TYPING)) target.blur();
+  } else if (!target.matches(TYPING) && !root.classList.contains("keys-off")) {
+    const element = all("[data-key]").find((keyed) => keyed.dataset.key === key && !keyed.disabled);
+    if (key === "j" || key === "k") moveRow(key === "j" ? 1 : -1);
+    else if (event.repeat) return;
+    else if (key === "x") target.closest("[data-row]")?.querySelector("[type=checkbox]")?.click();
+    else if (element) press(element);
+    else return;
+    event.preventDefault();
+  }
+});
+
+// Clicks and forms
+
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  for (const menu of all(".menu[open]")) if (!menu.contains(target)) menu.open = false;
+  const row = target.closest("[data-row]");
+  if (row && !target.closest("a, button, input, label") && !getSelection().toString()) row.querySelector("a")?.click();
+  const preset = target.closest("[data-fills]");
+  if (preset) {
+    const field = document.getElementById(preset.dataset.fills);
+    field.value = `${field.value} ${preset.textContent.trim()}`.trim();
+    field.focus();
+  }
+  const copier = target.closest("[data-copies]");
+  if (copier) navigator.clipboard.writeText(document.getElementById(copier.dataset.copies).textContent.trim());
+  target.closest(".toasts .notice:not([id])")?.remove();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-selects-all]")) {
+    for (const box of all("[data-row] [type=checkbox]", target.form)) box.checked = target.checked;
+  }
+  if (target.matches("form[data-submits-on-change] :is(select, [type=checkbox])")) target.form.requestSubmit();
+});
+
+// A form is sent once, however often it is clicked.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post" || event.defaultPrevented) return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => (form.ariaBusy = null), 10000);
+});
+addEventListener("pageshow", () => all("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
+
+// Live updates: an element with data-live polls only while it is seen, and never replaces work in hand.
+
+function holdsWork(region) {
+  const changed = (field) =>
+    field.matches(TYPING)
+      ? field === document.activeElement || (field.type !== "hidden" && field.value !== (field.defaultValue ?? field.value))
+      : field.checked !== field.defaultChecked;
+  const selection = getSelection();
+  return (
+    all("input, textarea, select", region).some(changed) ||
+    region.querySelector(".menu[open], :popover-open") ||
+    (!selection.isCollapsed && selection.containsNode(region, true))
+  );
+}
+
+let openFolds = [];
+const isLive = (event) => event.detail.requestConfig?.elt.matches("[data-live]");
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (isLive(event) && document.hidden) event.preventDefault();
+});
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (!isLive(event)) return;
+  const regions = all(event.detail.requestConfig.elt.dataset.live || ":not(*)");
+  if ([event.detail.target, ...regions].some(holdsWork)) event.detail.shouldSwap = false;
+  openFolds = all("details[open][id]").map((fold) => fold.id);
+});
+document.addEventListener("htmx:afterSwap", () => {
+  for (const id of openFolds.splice(0)) document.getElementById(id)?.setAttribute("open", "");
+});
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+  const offline = document.getElementById("offline");
+  if (offline && xhr.status) offline.hidden = xhr.status < 500;
+});
+document.addEventListener("htmx:sendError", () => (document.getElementById("offline").hidden = false));

@@ -1,0 +1,29 @@
+from django.test import Client
+from django.urls import URLResolver
+
+from reviewhub.web import urls
+from tests.support.browser import signed_in
+
+
+def routes(patterns):
+    for pattern in patterns:
+        yield from routes(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern]
+
+
+def test_every_page_states_who_may_open_it():
+    assert [str(route.pattern) for route in routes(urls.urlpatterns) if not getattr(route.callback, "who", ())] == []
+
+
+def test_a_stranger_is_sent_to_sign_in(hub):
+    response = Client(SERVER_NAME="localhost").get("/", follow=True)
+    assert response.redirect_chain == [("/accounts/login/?next=/", 302)]
+    assert "Stay signed in" in response.text
+
+
+def test_an_account_with_no_role_is_told_how_to_get_one(hub):
+    assert "reviewhub user newcomer --role reviewer" in signed_in(hub.account("newcomer")).get("/").text
+
+
+def test_an_unknown_address_gets_a_proper_page(hub):
+    response = signed_in(hub.reviewer).get("/nowhere")
+    assert (response.status_code, "There is no such page" in response.text) == (404, True)

@@ -33,7 +33,7 @@ constraints: | $(UV)
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python $(UV)
-	$(INSTALL) --group dev
+	$(INSTALL) --group dev --compile-bytecode
 	@touch $@
 
 $(BIN)/python: | $(UV)

@@ -9,10 +9,11 @@ from asgiref.typing import HTTPScope, Scope
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestAborted
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponseBase
 
 from reviewhub.core.errors import Invalid, Overloaded, Problem, TooLarge
 from reviewhub.runtime.handlers import Handlers, spool
+from reviewhub.runtime.problems import problem_reply
 
 MOST_QUEUED = 1000
 BODY_SECONDS = 60
@@ -62,10 +63,7 @@ class Gateway(ASGIHandler):
                 raise Stopping
             return await (self._wait(request, receive) if self._handlers.waits(request) else self._queue(request))
         except Problem as problem:
-            headers = {"Retry-After": str(problem.retry_after)} if isinstance(problem, Overloaded) else {}
-            return JsonResponse(
-                problem.document(), status=problem.status, content_type="application/problem+json", headers=headers
-            )
+            return problem_reply(problem)
 
     async def _queue(self, request: HttpRequest) -> HttpResponseBase:
         if self._queued >= MOST_QUEUED:

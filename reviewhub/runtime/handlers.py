@@ -81,8 +81,9 @@ class Handlers:
         return iscoroutinefunction(request.resolver_match.func)
 
     async def respond_on_loop(self, request: HttpRequest) -> HttpResponseBase:
-        async with ThreadSensitiveContext(executor=next(self._waiting_threads)):
-            return await self._waiting_api.get_response_async(request)
+        # Never left, so that a task which the view starts for all waiting callers may outlive this request.
+        await ThreadSensitiveContext(executor=next(self._waiting_threads)).__aenter__()  # type: ignore[no-untyped-call]
+        return await self._waiting_api.get_response_async(request)
 
     def respond_on_thread(self, request: HttpRequest) -> asyncio.Future[HttpResponseBase]:
         return asyncio.get_running_loop().run_in_executor(self._threads, self._respond, request)

@@ -28,6 +28,8 @@ class Deployment:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("REVIEWHUB_", "DJANGO_"))}
+        # Without cached bytecode, each command takes seconds to start.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env["REVIEWHUB_DATA"] = str(self.data)
         if postgres:
             self.env["REVIEWHUB_DATABASE_URL"] = postgres.create_database()

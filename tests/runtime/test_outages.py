@@ -1,0 +1,73 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+import redis as redis_client
+
+from reviewhub.tasks.app import MOST_WAITING, QUEUE
+from tests.support.deployment import Deployment
+from tests.support.main_job import Refunds
+from tests.support.servers import Postgres, eventually
+
+
+@pytest.mark.needs("postgres")
+def test_work_goes_on_after_redis_and_postgresql_restart(tmp_path, redis, endpoint):
+    with Postgres(durable=False) as postgres, Deployment(tmp_path, postgres=postgres, redis=redis, workers=2) as hub:
+        refunds = Refunds(hub, endpoint)
+        hub.start()
+        refunds.run(order=1)
+
+        redis.kill()
+        sent_without_redis = refunds.open_case(2)
+        redis.start()
+        assert len(refunds.reviewed(sent_without_redis)["reviews"]) == 2
+
+        postgres.stop()
+        assert hub.client().get(f"{hub.url}/healthz").status_code == 503
+        refused = refunds.send(3)
+        assert (refused.status_code, "Retry-After" in refused.headers) == (503, True)
+        postgres.start()
+        refunds.run(order=3)
+
+        assert all(process.running for process in hub.processes)
+
+
+def test_wake_ups_do_not_pile_up_while_no_worker_runs(production, endpoint):
+    refunds = Refunds(production, endpoint)
+    production.server.start()
+    broker = redis_client.Redis.from_url(production.redis.url)
+    cases = []
+
+    def send_and_count_waiting():
+        cases.append(refunds.open_case(len(cases)))
+        return broker.llen(QUEUE)
+
+    eventually(lambda: send_and_count_waiting() >= MOST_WAITING, interval=0.1)
+    full_at = len(cases)
+    eventually(lambda: send_and_count_waiting() and len(cases) > full_at + 5, interval=0.1)
+    assert broker.llen(QUEUE) == MOST_WAITING
+
+    broker.flushdb()
+    production.worker.start()
+    assert {len(refunds.reviewed(case_id)["reviews"]) for case_id in cases} == {2}
+
+
+def test_long_polls_hold_no_thread_and_no_connection(production, endpoint):
+    refunds = Refunds(production, endpoint)
+    production.start()
+    case = refunds.reviewed(refunds.open_case(1))
+
+    with ThreadPoolExecutor(61) as threads:
+        # The first to arrive leaves early, and the rest must still hear.
+        path = f"/review-cases/{case['id']}"
+        threads.submit(refunds.submitter.get, f"{path}?wait=1")
+        time.sleep(0.3)
+        polls = [threads.submit(refunds.submitter.get, f"{path}?wait=50") for _ in range(60)]
+        time.sleep(1)
+        refunds.run(order=2)
+        assert not any(poll.done() for poll in polls)
+        assert psutil.Process(production.server.pid).num_threads() < 40
+
+        refunds.decide(case, "REJECT").raise_for_status()
+        assert {poll.result(timeout=30).json()["outcome"] for poll in polls} == {"REJECTED"}

@@ -7,11 +7,12 @@ from drf_spectacular.renderers import OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
 from reviewhub.api.cases import CASE
-from reviewhub.api.routing import ROUTES, problem_reply
+from reviewhub.api.routing import ROUTES
 from reviewhub.api.waiting import after_waiting
 from reviewhub.core.errors import NotFound
+from reviewhub.runtime.problems import problem_reply
 
-for module in ("signals", "cases", "grants", "reviewers"):
+for module in ("signals", "cases", "grants", "reviewers", "domains", "holds", "history"):
     import_module(f"{__package__}.{module}")
 
 
@@ -23,5 +24,5 @@ def no_such_route(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     *(path(name, after_waiting(route.view()) if name == CASE else route.view()) for name, route in ROUTES.items()),
     path("openapi.json", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2], permission_classes=[])),
-    re_path(r"(?s:.*)", no_such_route),
+    re_path("", no_such_route),
 ]

@@ -1,6 +1,6 @@
 """Storing configuration, all or nothing, from files or from an admin."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cases.domain_state import recheck_effects, wake_deferred
@@ -12,7 +12,7 @@ from policies.domains import GLOBAL, activate
 from policies.models import DestinationEntry, Domain, Setting
 from policies.pack import Pack
 from policies.roles import Ability
-from policies.vocabulary import CaseType
+from policies.vocabulary import GRANT, CaseType
 from reviewers.models import Reviewer
 from reviewers.registry import register
 from reviewers.spec import Kind
@@ -35,14 +35,22 @@ class Applied:
 
 
 def apply_files(sources: Sequence[Source], *, overwrite: bool = False) -> Applied:
-    return _apply(sources, None, overwrite, COMMAND_LINE, "")
+    return _apply(sources, None, overwrite, COMMAND_LINE, "", {})
 
 
 def apply_as(
-    access: Access, sources: Sequence[Source], *, take_over: bool = False, note: str = "", author: str = ""
+    access: Access,
+    sources: Sequence[Source],
+    *,
+    take_over: bool = False,
+    note: str = "",
+    author: str = "",
+    based_on: Mapping[str, str] | None = None,
 ) -> Applied:
-    """An admin's change, from the browser or the API. `author` is whoever proposed it, if not the admin."""
-    return _apply(sources, access, take_over, author or access.name, note)
+    """An admin's change. `author` is whoever proposed it, and `based_on` the revision of each domain that they saw."""
+    if not access.can_anywhere(Ability.ADMINISTER):
+        access.require(Ability.ADMINISTER)
+    return _apply(sources, access, take_over, author or access.name, note, based_on or {})
 
 
 def _named(proposal: Proposal) -> list[tuple[type[Configured], str]]:
@@ -51,7 +59,7 @@ def _named(proposal: Proposal) -> list[tuple[type[Configured], str]]:
 
 
 def _reach(pack: Pack) -> set[object]:
-    return {*pack.search, *((name, action.via) for name, action in pack.actions.items() if action.via != "grant")}
+    return {*pack.search, *((name, action.via) for name, action in pack.actions.items() if action.via != GRANT)}
 
 
 def _require_rights(access: Access, proposal: Proposal) -> None:
@@ -77,13 +85,18 @@ def _require_keeper(proposal: Proposal, keeper: Keeper) -> None:
 
 
 @retried
-def _apply(sources: Sequence[Source], access: Access | None, insist: bool, author: str, note: str) -> Applied:
+def _apply(
+    sources: Sequence[Source], access: Access | None, insist: bool, author: str, note: str, based_on: Mapping[str, str]
+) -> Applied:
     actor, keeper = (access.name, Keeper.BROWSER) if access else (COMMAND_LINE, Keeper.FILE)
     with writing() as work:
         setting, _ = Setting.objects.select_for_update().get_or_create(id=GLOBAL)
         proposal = Proposal(sources)
         if access:
             _require_rights(access, proposal)
+        for name, seen in based_on.items():
+            if (now := proposal.stored[name].id) != seen:
+                raise Conflict(f"This change was made to {seen}, but {now} is in force now.", code="stale_revision")
         if faults := proposal.faults():
             raise Refused(faults)
         if not insist:

@@ -14,6 +14,9 @@ from reviewhub.core.leases import Leased, renew
 from reviewhub.core.races import OUTAGE, together_or_singly
 
 BATCH = 200
+# A lane that has been idle works at once. Under a steady stream it keeps to this pace, so that batches form.
+PACE_SECONDS = 0.2
+BURST = 8
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +27,7 @@ class Lane(ABC):
         self._stopping = False
         self._running = threading.Lock()
         self._stirred = threading.Event()
+        self._rested_at = 0.0
 
     @abstractmethod
     def is_due(self) -> bool:
@@ -54,13 +58,20 @@ class Lane(ABC):
         self._stopping = True
         self._stirred.set()
 
+    def _paced_work(self) -> bool:
+        now = time.monotonic()
+        self._rested_at = max(self._rested_at, now) + PACE_SECONDS
+        if (pause := self._rested_at - now - BURST * PACE_SECONDS) > 0:
+            time.sleep(pause)
+        return self.work()
+
     def _run(self) -> None:
         more = False
         while True:
             self._stirred.clear()
             woken, self._woken = self._woken, False
             try:
-                more = (self.tend() or more or woken) and not self._stopping and self.work()
+                more = (self.tend() or more or woken) and not self._stopping and self._paced_work()
             except Exception as error:
                 log.error("%s is interrupted: %s", type(self).__name__, error, exc_info=not isinstance(error, OUTAGE))
                 more = False

@@ -7,12 +7,16 @@ of ReviewHub's own rules. The few statements that every case passes through are 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 from typing import Any, Self, TypeVar
 
 import orjson
 from django.db import connections, models
+from django.db.models.base import ModelState
 
 from reviewhub.core.fields import DocumentField
+
+BINARY = 1  # psycopg reads binary times in C, and text ones through a Python loader of Django's.
 
 
 class Row(models.Model):
@@ -23,14 +27,36 @@ class Row(models.Model):
     class Meta:
         abstract = True
 
+    def __init__(self, *args: Any, **cells: Any) -> None:
+        fixed, made = _defaults(type(self))
+        if args or not cells.keys() <= fixed.keys():
+            super().__init__(*args, **cells)
+        else:  # Plain columns need none of the descriptors and signals, which take ten times as long.
+            self.__dict__.update(fixed, **cells, _state=ModelState())
+            for name, make in made:
+                if name not in cells:
+                    self.__dict__[name] = make()
+
     @classmethod
     def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any], **more: Any) -> Self:
-        row = super().from_db(db, field_names, values, **more)
-        row._stored = row.__dict__.copy()
+        return cls._as_read(dict(zip(field_names, values, strict=True)))
+
+    @classmethod
+    def _as_read(cls, cells: dict[str, Any]) -> Self:
+        row, state = cls.__new__(cls), ModelState()
+        state.adding, state.db = False, "default"
+        row.__dict__.update(cells, _stored=cells, _state=state)
         return row
 
 
 R = TypeVar("R", bound=Row)
+
+
+@cache
+def _defaults(model: type[Row]) -> tuple[dict[str, Any], list[tuple[str, Callable[[], Any]]]]:
+    fields = model._meta.concrete_fields
+    made = [(field.attname, field.get_default) for field in fields if field.has_default() and callable(field.default)]
+    return {field.attname: field.get_default() for field in fields}, made
 
 
 @dataclass(frozen=True)
@@ -40,6 +66,19 @@ class _Table:
     fields: dict[str, "models.Field[Any, Any]"]
     documents: frozenset[str]
     converters: list[tuple[str, Callable[..., Any], Any]]
+    on_postgresql: bool
+
+    def among(self, column: str, values: Collection[Any]) -> tuple[str, Any]:
+        """A test for the column, and its one parameter."""
+        if len(values) == 1:
+            return f"{column} = %s", next(iter(values))
+        if self.on_postgresql:
+            return f"{column} = ANY(%s)", list(values)
+        return f"{column} IN (SELECT value FROM json_each(%s))", orjson.dumps(list(values)).decode()
+
+    @property
+    def from_json(self) -> str:
+        return f'json_populate_recordset(NULL::"{self.name}", %s::json)'
 
 
 @cache
@@ -52,7 +91,7 @@ def _table(model: type[Row]) -> _Table:
         for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
     ]
     documents = frozenset(name for name, field in fields.items() if isinstance(field, DocumentField))
-    return _Table(meta.db_table, meta.pk.attname, fields, documents, converters)
+    return _Table(meta.db_table, meta.pk.attname, fields, documents, converters, connection.vendor == "postgresql")
 
 
 def _listed(names: Iterable[str], pattern: str = '"{0}"') -> str:
@@ -64,32 +103,27 @@ def fetch(model: type[R], column: str, values: Collection[Any], *, lock: bool = 
     if not values:
         return []
     connection, table = connections["default"], _table(model)
-    if len(values) == 1:
-        test, parameter = "= %s", next(iter(values))
-    elif connection.vendor == "postgresql":
-        test, parameter = "= ANY(%s)", list(values)
-    else:
-        test, parameter = "IN (SELECT value FROM json_each(%s))", orjson.dumps(list(values)).decode()
-    locking = " FOR NO KEY UPDATE" if lock and connection.features.has_select_for_update else ""
+    test, parameter = table.among(f'"{column}"', values)
     with connection.cursor() as cursor:
-        cursor.execute(_select(model, column, test) + locking, [parameter])
+        if table.on_postgresql:
+            cursor.cursor.format = BINARY
+        cursor.execute(_selection(model, test, lock), [parameter])
         records = cursor.fetchall()
     rows = []
     for record in records:
         cells = dict(zip(table.fields, record, strict=True))
         for name, convert, expression in table.converters:
             cells[name] = convert(cells[name], expression, connection)
-        row = model.__new__(model)
-        row.__dict__.update(cells, _stored=cells, _state=models.base.ModelState())
-        row._state.adding, row._state.db = False, "default"
-        rows.append(row)
-    return rows
+        rows.append(model._as_read(cells))
+    # Sorted here, as ORDER BY would tempt the planner to walk the primary key instead of the column's index.
+    return sorted(rows, key=attrgetter(table.key))
 
 
 @cache
-def _select(model: type[Row], column: str, test: str) -> str:
+def _selection(model: type[Row], test: str, lock: bool) -> str:
     table = _table(model)
-    return f'SELECT {_listed(table.fields)} FROM "{table.name}" WHERE "{column}" {test} ORDER BY "{table.key}"'
+    locking = f' ORDER BY "{table.key}" FOR NO KEY UPDATE' if lock and table.on_postgresql else ""
+    return f'SELECT {_listed(table.fields)} FROM "{table.name}" WHERE {test}{locking}'
 
 
 def allocate_ids(model: type[Row], count: int) -> list[int]:
@@ -98,7 +132,7 @@ def allocate_ids(model: type[Row], count: int) -> list[int]:
         return []
     connection, table = connections["default"], _table(model)
     with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
+        if table.on_postgresql:
             cursor.execute(f"SELECT nextval('{table.name}_id_seq') FROM generate_series(1, %s::integer)", [count])
             return [number for (number,) in cursor.fetchall()]
         # An IMMEDIATE transaction is SQLite's only writer, so nobody else can take these.
@@ -139,47 +173,44 @@ def update(rows: Sequence[Row]) -> None:
             dirty.append(row)
     if dirty:
         columns = tuple(sorted(changed))
-        _write(_alteration(model, columns), table, (*columns, table.key), dirty)
-
-
-def _from_json(table: _Table) -> str | None:
-    postgresql = connections["default"].vendor == "postgresql"
-    return f'json_populate_recordset(NULL::"{table.name}", %s::json)' if postgresql else None
+        # Naming the keys keeps PostgreSQL on the index, whatever size it takes the JSON to be.
+        test, keys = table.among(f'stored."{table.key}"', [row.__dict__[table.key] for row in dirty])
+        _write(_alteration(model, columns, test), table, (*columns, table.key), dirty, keys)
 
 
 @cache
 def _insertion(model: type[Row], names: tuple[str, ...]) -> str:
     table = _table(model)
-    source = _from_json(table)
-    values = f"SELECT {_listed(names)} FROM {source}" if source else f"VALUES ({_listed(names, '%s')})"
-    return f'INSERT INTO "{table.name}" ({_listed(names)}) {values}'
+    listed = _listed(names)
+    values = f"SELECT {listed} FROM {table.from_json}" if table.on_postgresql else f"VALUES ({_listed(names, '%s')})"
+    return f'INSERT INTO "{table.name}" ({listed}) {values}'
 
 
 @cache
-def _alteration(model: type[Row], names: tuple[str, ...]) -> str:
+def _alteration(model: type[Row], names: tuple[str, ...], test: str) -> str:
     table = _table(model)
-    if source := _from_json(table):
+    if table.on_postgresql:
         assignments = _listed(names, '"{0}" = sent."{0}"')
-        match = f'stored."{table.key}" = sent."{table.key}"'
-        return f'UPDATE "{table.name}" stored SET {assignments} FROM {source} sent WHERE {match}'
+        match = f'stored."{table.key}" = sent."{table.key}" AND {test}'
+        return f'UPDATE "{table.name}" stored SET {assignments} FROM {table.from_json} sent WHERE {match}'
     assignments = _listed(names, '"{0}" = %s')
     return f'UPDATE "{table.name}" SET {assignments} WHERE "{table.key}" = %s'
 
 
-def _write(statement: str, table: _Table, names: tuple[str, ...], rows: Sequence[Row]) -> None:
+def _write(statement: str, table: _Table, names: tuple[str, ...], rows: Sequence[Row], *keys: Any) -> None:
     connection = connections["default"]
     with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            records = [{name: row.__dict__[name] for name in names} for row in rows]
+        if table.on_postgresql:
+            records = [{name: cells[name] for name in names} for cells in map(vars, rows)]
             for name in table.documents.intersection(names):
                 prepare = table.fields[name].get_prep_value
                 for record in records:
                     record[name] = prepare(record[name])
-            cursor.execute(statement, [orjson.dumps(records).decode()])
+            cursor.execute(statement, [orjson.dumps(records).decode(), *keys])
         else:
             savers = [(name, table.fields[name].get_db_prep_save) for name in names]
             cursor.executemany(
-                statement, [[save(row.__dict__[name], connection) for name, save in savers] for row in rows]
+                statement, [[save(cells[name], connection) for name, save in savers] for cells in map(vars, rows)]
             )
     for row in rows:
         row._state.adding = False

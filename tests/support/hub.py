@@ -165,6 +165,9 @@ class Hub:
             set_role("test", account, Role(role), domains)
         return Caller(account)
 
+    def grant(self, caller, role, domains=(), *, held=True):
+        set_role("test", caller.account, Role(role), domains, held=held)
+
     def __getattr__(self, name):
         role = name.removeprefix("second_")
         if role not in list(Role):

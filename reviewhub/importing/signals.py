@@ -1,0 +1,96 @@
+"""From a file's rows to signals."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from reviewhub.core import documents
+from reviewhub.core.errors import Invalid, Problem
+from reviewhub.importing.columns import DateColumn, NumberColumn
+from reviewhub.importing.reading import FIELDS, TRUTH, Document, Options, Row
+
+DATES = ("occurred_at", "expires_at")
+LISTS = ("evidence", "effects", "depends_on")
+OBJECTS = ("attributes", "priority_vector")
+LONGEST_TRUTH = 16
+TRUTH_WORDS = dict.fromkeys(("true", "yes", "1", "supported", "supports"), "support")
+TRUTH_WORDS |= dict.fromkeys(("false", "no", "0", "refuted", "refutes"), "oppose")
+
+
+@dataclass(frozen=True)
+class Entry:
+    row: Row
+    signal: dict[str, Any]
+    truth: str
+
+
+def _from_cell(key: str, text: str) -> Any:
+    if key == "evidence" and not re.match(r'\{\s*"|\[\s*[{"\]]', text):
+        return text
+    try:
+        return documents.load(text)
+    except Problem as problem:
+        raise Invalid(f"{key}: {problem.detail}") from None
+
+
+def _as_evidence(item: Any) -> Any:
+    if not isinstance(item, str):
+        return item
+    return {"url" if re.fullmatch(r"https?://\S+", item) else "text": item}
+
+
+def _truth(value: Any) -> str:
+    word = "" if value is None else unicodedata.normalize("NFKC", str(value)).strip(" .").casefold()
+    if len(word) > LONGEST_TRUTH or isinstance(value, dict | list):
+        raise Invalid(f"truth: must be a word of at most {LONGEST_TRUTH} characters, such as support or oppose")
+    return TRUTH_WORDS.get(word, word)
+
+
+class Translation:
+    """Reads the document once when it is made, so that an ambiguous file is refused before any of it is stored."""
+
+    def __init__(self, document: Document, domain: str, options: Options) -> None:
+        self._domain, self._options, self._from_text = domain, options, document.holds_only_text
+        self._columns: dict[str, DateColumn | NumberColumn] = {k: DateColumn(k, options.date_order) for k in DATES}
+        self.total = 0
+        other_domains = False
+        for row in document.rows():
+            self.total += 1
+            for key, value in row.values.items() if isinstance(row, Row) else ():
+                if self._from_text and key not in FIELDS and key not in self._columns:
+                    self._columns[key] = NumberColumn(key, options.decimal, document.usual_decimal)
+                if key in self._columns and isinstance(value, str):
+                    self._columns[key].see(row.line, value.strip())
+                other_domains |= key == "domain" and value not in (domain, "", None)
+        self.notes = [*document.notes, *filter(None, (column.settle() for column in self._columns.values()))]
+        if other_domains:
+            self.notes.append(f"Every row goes to {domain}. A row's own domain is kept as an attribute.")
+
+    def entry_of(self, row: Row) -> Entry:
+        values = {key: self._value(key, value) for key, value in row.values.items()}
+        extra = {key: values.pop(key) for key in list(values) if key not in FIELDS}
+        if (own_domain := values.pop("domain", None)) and own_domain != self._domain:
+            extra["domain"] = own_domain
+        attributes = values.pop("attributes", None) or {}
+        if not isinstance(attributes, dict):
+            raise Invalid("attributes: must be an object")
+        if twice := [key for key in extra if attributes.get(key, extra[key]) != extra[key]]:
+            raise Invalid(f"{twice[0]}: attributes holds another value under this name")
+        attributes = attributes | extra
+        for key in [key for key in attributes if self._options.key_for(key) == TRUTH]:
+            values.setdefault(TRUTH, attributes.pop(key))
+        truth = _truth(values.pop(TRUTH, None))
+        return Entry(row, values | {"domain": self._domain, "attributes": attributes}, truth)
+
+    def _value(self, key: str, value: Any) -> Any:
+        if isinstance(value, str):
+            if key in self._columns:
+                return self._columns[key].read(value.strip()) if value.strip() else None
+            if key in ("risk", "priority"):
+                return value.strip().upper() or None
+            if self._from_text and key in LISTS + OBJECTS:
+                value = _from_cell(key, value)
+        if key in LISTS and value is not None and not isinstance(value, list):
+            value = [value] if value else []
+        return [_as_evidence(item) for item in value] if key == "evidence" and value else value

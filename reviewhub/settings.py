@@ -25,6 +25,7 @@ INSTALLED_APPS = [
     "reviewers",
     "cases",
     "effects",
+    "reviewhub.metrics",
     "reviewhub.web",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -133,6 +134,17 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     },
 }
+
+# The demo
+
+DEMO = environment.is_demo
+if DEMO:
+    ROOT_URLCONF = "reviewhub.demo.urls"
+    LOGIN_URL = "demo_signed_out"
+    TEMPLATES[0]["OPTIONS"]["context_processors"].append("reviewhub.demo.views.frame")  # type: ignore[index]
+    # Ports share cookies, so these would replace those of a real server on this machine.
+    SESSION_COOKIE_NAME = "reviewhub_demo_session"
+    CSRF_COOKIE_NAME = "reviewhub_demo_csrf"
 
 # API
 

@@ -11,6 +11,9 @@ from django.core.exceptions import ImproperlyConfigured
 
 LONGEST_LEASE = 30
 
+# Not a REVIEWHUB_* variable, so that no setting can bring the demo's way of signing in to `serve`.
+is_demo = False
+
 
 def variable(name: str) -> str:
     """An empty variable counts as unset, which is what container tools make of a missing one."""
@@ -23,6 +26,8 @@ def data_folder() -> Path:
 
 def isolate_demo() -> None:
     """The demo signs people in by a link, so it must never open the real database."""
+    global is_demo
+    is_demo = True
     os.environ["REVIEWHUB_DATA"] = str(data_folder() / "demo")
     for name in ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "BASE_URL", "ALLOWED_HOSTS"):
         os.environ.pop(f"REVIEWHUB_{name}", None)

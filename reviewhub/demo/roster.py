@@ -1,0 +1,71 @@
+"""The demo's accounts, reviewers and destination."""
+
+from typing import Any
+
+from policies.roles import Role
+from reviewers.spec import ReviewerSpec
+from reviewhub.configuration.applying import apply_files
+from reviewhub.configuration.reading import Configuration, Source
+from reviewhub.core.errors import Invalid
+from reviewhub.core.shapes import read_shape
+
+PEOPLE = {
+    "reviewer": Role.REVIEWER,
+    "second-reviewer": Role.REVIEWER,
+    "authority": Role.AUTHORITY,
+    "operator": Role.OPERATOR,
+    "auditor": Role.AUDITOR,
+    "admin": Role.ADMIN,
+}
+FIRST_PERSON = "reviewer"
+SCRIPTED = "scripted-"
+RECEIVER_SECRET = "REVIEWHUB_KEY_DEMO_RECEIVER"
+SERVER_KEY = "REVIEWHUB_KEY_MODEL"
+VOTER = ["primary", "resolver"]
+ROLES_OF_SCRIPTED = {
+    **dict.fromkeys("abcde", VOTER),
+    "auditor": ["evidence_auditor"],
+    "hasty-auditor": ["evidence_auditor"],
+    "dates": ["temporal_checker"],
+    "challenger": ["challenger"],
+    "policy": ["policy_reviewer"],
+}
+LOCAL = {"id": "local-model", "kind": "local", "roles": VOTER}
+LLM_ID = "llm"
+LIVE_IDS = (LOCAL["id"], LLM_ID)
+CHECKS = [{"id": f"{name}-check", "kind": "check", "check": name} for name in ("dates", "sources", "policy")]
+
+
+def as_source(**sections: Any) -> Source:
+    return Source("demo", None, Configuration.model_validate(sections))
+
+
+def live_reviewer(model: str | None, base_url: str | None, *, has_server_key: bool = False) -> ReviewerSpec:
+    if not model:
+        if base_url:
+            raise Invalid("--base-url needs --model, such as --model openai:NAME.")
+        return ReviewerSpec.model_validate(LOCAL)
+    entry = {"id": LLM_ID, "kind": "llm", "model": model, "roles": [*VOTER, "challenger"]}
+    entry |= {"base_url": base_url} if base_url else {}
+    return read_shape(ReviewerSpec, entry | ({"api_key_env": SERVER_KEY} if has_server_key else {}))
+
+
+def seat(address: str, live: list[ReviewerSpec] | None = None) -> None:
+    """With no `live` reviewers, the scripted ones sit. Otherwise they are disabled, and get no case of any policy."""
+    scripted = [
+        {
+            "id": SCRIPTED + name,
+            "kind": "http",
+            # Nothing answers there. It is the demo's own address, so that a probe reaches no other program.
+            "url": f"{address}/demo/no-reviewer",
+            "provider": "script",
+            "family": SCRIPTED + name,
+            "roles": roles,
+            "enabled": live is None,
+            "price": {"per_million_input_tokens": 1.5, "per_million_output_tokens": 6},
+        }
+        for name, roles in ROLES_OF_SCRIPTED.items()
+    ]
+    receiver = {"id": "receiver", "url": f"{address}/demo/receiver", "secret_env": RECEIVER_SECRET, "max_attempts": 3}
+    reviewers = [*scripted, *([*live, *CHECKS] if live else [])]
+    apply_files([as_source(reviewers=reviewers, destinations=[receiver])], overwrite=True)

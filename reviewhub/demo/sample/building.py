@@ -1,0 +1,64 @@
+"""Makes the sample workspace in an empty installation."""
+
+from datetime import timedelta
+from functools import partial
+
+import time_machine
+from django.db import transaction
+from django.utils import timezone
+
+from policies.access import Access, set_role
+from policies.roles import Role
+from reviewers.health import open_breaker
+from reviewhub.core.accounts import create_account
+from reviewhub.core.changes import COMMAND_LINE
+from reviewhub.demo import roster
+from reviewhub.demo.sample.policy_changes import CASUALTY_FIGURES, LARGE_REFUNDS, Policies
+from reviewhub.demo.sample.routine import Routine
+from reviewhub.demo.sample.stage import Stage
+from reviewhub.demo.sample.stories import Stories
+from reviewhub.demo.sample.texts import read_sample
+
+HISTORY = timedelta(days=21)
+# Long enough for the latest of the everyday cases to have been decided.
+ROUTINE_ENDS = timedelta(minutes=90)
+PROGRAMS = (
+    *("support-agent", "billing-agent", "cleanup-agent", "on-call-agent"),
+    *("taxonomy-bot", "graph-builder", "event-resolver", "feed-reader", "crawler"),
+)
+
+
+def _accounts() -> dict[str, Access]:
+    accounts = {}
+    for name, role in (roster.PEOPLE | dict.fromkeys(PROGRAMS, Role.SUBMITTER)).items():
+        account = create_account(COMMAND_LINE, name, program=role == Role.SUBMITTER)
+        set_role(COMMAND_LINE, account, role)
+        accounts[name] = Access.of(account)
+    return accounts
+
+
+def build_sample(address: str) -> dict[int, str]:
+    """Returns the case of each scenario. It moves the whole process's clock, so nothing else may be running."""
+    today = timezone.now()
+    with time_machine.travel(today - HISTORY) as clock:
+        with transaction.atomic():
+            accounts = _accounts()
+        roster.seat(address)
+        policies = Policies(accounts["admin"], read_sample("domains"))
+        stage = Stage(accounts, clock.move_to)
+        routine, stories = Routine(stage), Stories(stage, today)
+        routine.plan(today - HISTORY, today - ROUTINE_ENDS)
+        stories.plan()
+        cut_off = partial(open_breaker, accounts["operator"], f"{roster.SCRIPTED}e", "It timed out ten times in a row.")
+        for ago, step in (
+            (timedelta(days=10), partial(policies.add_rule, "payments", LARGE_REFUNDS)),
+            (timedelta(days=2, hours=3), routine.mislead_an_auditor),
+            (timedelta(hours=9), routine.lose_a_reviewer),
+            (timedelta(hours=8, minutes=48), cut_off),
+            (timedelta(hours=5), partial(policies.add_rule, "newsroom", CASUALTY_FIGURES)),
+            (timedelta(minutes=38), stories.storm),
+            (timedelta(seconds=30), policies.go_live),
+        ):
+            stage.at(today - ago, step)
+        stage.play_until(today - timedelta(seconds=20))
+    return stories.scenarios

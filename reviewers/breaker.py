@@ -64,7 +64,8 @@ class Breaker:
         if not answered:
             return replace(self, health=Health.OPEN) if self.health.cut_off else self.after_call(Mark.FAILED)
         # A probe shows that the reviewer answers, not that it is right, so corrections still count.
-        return replace(self, health=Health.RECOVERED, calls="")._judged()
+        health = Health.HEALTHY if self.health == Health.HEALTHY else Health.RECOVERED
+        return replace(self, health=health, calls="")._judged()
 
     def _judged(self) -> Self:
         if self.calls.count(Mark.FAILED) + self.calls.count(Mark.TIMED_OUT) >= TRIP:

@@ -24,12 +24,12 @@ SLOWEST_PROBE_SECONDS = 600
 def set_breaker(reviewer: Reviewer, breaker: Breaker, now: datetime, *, actor: str = SYSTEM, reason: str = "") -> None:
     before = Health(reviewer.health)
     reviewer.health, reviewer.recent_calls, reviewer.recent_labels = breaker.health, breaker.calls, breaker.labels
-    unwell = breaker.health in (Health.OPEN, Health.DEGRADED)
+    unwell = breaker.health.cut_off or breaker.health == Health.DEGRADED
     if breaker.health != before or reason:
         reviewer.health_reason = reason or (breaker.summary() if unwell else "")
         change = {"before": before, "after": breaker.health, "reason": reviewer.health_reason}
         log_change(actor, "breaker.changed", reviewer.id, **change)
-    if not unwell and before not in (Health.HEALTHY, Health.RECOVERED):
+    if (before.cut_off and not breaker.health.cut_off) or (before == Health.DEGRADED and not unwell):
         reviewer.back_since, reviewer.failed_probes = now, 0
     # A probe can clear faults of calls, but not people's corrections.
     if reviewer.opened_by_hand or not unwell or not (breaker.health.cut_off or breaker.calls.strip(Mark.GOOD)):

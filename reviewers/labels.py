@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from policies.vocabulary import VOTING_ROLES, SeatRole
-from reviewers.breaker import Health, Mark
+from reviewers.breaker import Mark
 from reviewers.exchange import Verdict
 from reviewers.health import set_breaker
 from reviewers.models import Label, Reviewer
@@ -48,8 +48,7 @@ def count_labels() -> bool:
             reviewer, place = reviewers[reviewer_of(version)], f"{domain}/{role}"
             agreed, judged = reviewer.record.get(place, (0, 0))
             reviewer.record = reviewer.record | {place: [agreed + right, judged + 1]}
-            if reviewer.health != Health.PROBE:
-                set_breaker(reviewer, reviewer.breaker.after_label(Mark.GOOD if right else Mark.CORRECTED), now)
+            set_breaker(reviewer, reviewer.breaker.after_label(Mark.GOOD if right else Mark.CORRECTED), now)
     rows.update(list(reviewers.values()))
     if labels:
         Label.objects.filter(id__in=[label[0] for label in labels]).update(uncounted_since=None)

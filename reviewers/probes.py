@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from policies.vocabulary import SeatRole
 from reviewers.breaker import Health
-from reviewers.exchange import Answer, Brief, ShownEvidence
+from reviewers.citations import without_unseen_citations
+from reviewers.exchange import Answer, Brief, CallFailed, ShownEvidence
 from reviewers.health import set_breaker
 from reviewers.models import Reviewer
 from reviewers.registry import Ask, ask_reviewer, spec_at
-from reviewers.seating import Candidate
 from reviewers.spec import Kind
 from reviewhub.core import rows
 from reviewhub.core.flights import Flight
@@ -37,8 +37,13 @@ def fixture_brief(role: SeatRole) -> Brief:
 
 def probe_flight(version: str, ask: Ask = ask_reviewer) -> Flight:
     spec = spec_at(version)
-    call = partial(ask, version, spec, fixture_brief(Candidate(version, spec).roles[0]))
+    call = partial(ask, version, spec, fixture_brief(spec.roles[0]))
     return Flight(spec.id, "", spec.id, 0, call, spec.seconds_allowed)
+
+
+def _passed(result: object) -> bool:
+    """Any verdict will do, but a reviewer that makes up citations has not recovered."""
+    return isinstance(result, Answer) and not without_unseen_citations(result.review, {FIXTURE.id})[1]
 
 
 class ProbeLane(CallingLane):
@@ -55,6 +60,9 @@ class ProbeLane(CallingLane):
             due = list(Reviewer.objects.select_for_update(skip_locked=True).filter(probe_at__lte=now))
             for reviewer in due:
                 spec = spec_at(reviewer.version_id)
+                if not spec.enabled:  # Enabling it makes a new version, which is probed at once.
+                    reviewer.probe_at = None
+                    continue
                 if spec.kind == Kind.EXTERNAL:  # It cannot be called, so its next seats are the probe.
                     self._conclude(reviewer, answered=True)
                     continue
@@ -69,11 +77,13 @@ class ProbeLane(CallingLane):
 
     @transaction.atomic
     def store(self, flights: Sequence[Flight]) -> None:
-        answered = {flight.key: isinstance(flight.result, Answer) for flight in flights}
-        reviewers = rows.fetch(Reviewer, "id", answered, lock=True)
+        results = {flight.key: flight.result for flight in flights}
+        reviewers = rows.fetch(Reviewer, "id", results, lock=True)
         for reviewer in reviewers:
             if not reviewer.opened_by_hand:
-                self._conclude(reviewer, answered[reviewer.id])
+                self._conclude(reviewer, _passed(result := results[reviewer.id]))
+                if reviewer.probe_at and isinstance(result, CallFailed) and result.retry_after:
+                    reviewer.probe_at = max(reviewer.probe_at, timezone.now() + timedelta(seconds=result.retry_after))
         rows.update(reviewers)
 
     def _conclude(self, reviewer: Reviewer, answered: bool) -> None:

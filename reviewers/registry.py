@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import lru_cache
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from policies.access import EVERYWHERE, Access
@@ -56,9 +56,12 @@ def register(spec: ReviewerSpec, author: str) -> ReviewerVersion | None:
     if last and last.digest == fingerprint:
         return None
     number = last.number + 1 if last else 1
-    Reviewer.objects.update_or_create(id=spec.id, defaults={"version_id": f"{spec.id}@{number}"})
-    # The change may be the cure, so do not wait for the next probe.
-    Reviewer.objects.filter(id=spec.id, probe_at__isnull=False).update(probe_at=timezone.now())
+    # The change may be the cure, so panels that an outage held up are tried again, and a tripped breaker is probed.
+    now = timezone.now()
+    changes = {"version_id": f"{spec.id}@{number}", "back_since": now if spec.enabled else None}
+    Reviewer.objects.update_or_create(id=spec.id, defaults=changes)
+    tripped = Q(probe_at__isnull=False) | Q(health__in=(Health.OPEN, Health.PROBE), opened_by_hand=False)
+    Reviewer.objects.filter(tripped, id=spec.id).update(probe_at=now)
     version = ReviewerVersion.objects.create(
         id=f"{spec.id}@{number}",
         reviewer_id=spec.id,

@@ -8,15 +8,10 @@ from policies.pack import Diversity
 from policies.vocabulary import VOTING_ROLES, Risk, SeatRole, Sensitivity
 from reviewers.breaker import Health
 from reviewers.exchange import Usage
-from reviewers.spec import Kind, ReviewerSpec
+from reviewers.spec import ReviewerSpec
 
 TYPICAL_CALL = Usage(2000, 400)
 MOST_STEPS = 20_000
-ROLE_OF_CHECK = {
-    "dates": SeatRole.TEMPORAL_CHECKER,
-    "sources": SeatRole.EVIDENCE_AUDITOR,
-    "policy": SeatRole.POLICY_REVIEWER,
-}
 
 
 @dataclass(frozen=True)
@@ -27,10 +22,15 @@ class Candidate:
     record: Mapping[str, Sequence[int]] = field(default_factory=dict)  # "domain/role": [right, judged]
 
     @property
-    def roles(self) -> Sequence[SeatRole]:
-        if self.spec.kind == Kind.CHECK and "roles" not in self.spec.model_fields_set:
-            return [ROLE_OF_CHECK[str(self.spec.check)]]
-        return self.spec.roles
+    def voice(self) -> tuple[str, str]:
+        """Entries that name one agent's account are one voice."""
+        return ("account", self.spec.account) if self.spec.account else ("reviewer", self.spec.id)
+
+    def can_answer_for(self, version: str, seated: ReviewerSpec) -> bool:
+        """Whether a seat given to that version stands. An agent keeps it while its account and clearance do."""
+        if seated.account and (self.spec.account, self.spec.cleared_for) == (seated.account, seated.cleared_for):
+            return True
+        return self.version == version
 
     def serves(self, domain: str) -> bool:
         return self.spec.enabled and (self.spec.domains is None or domain in self.spec.domains)
@@ -69,8 +69,8 @@ class Seating:
             return
         seat, role = open_seats[0], self.roles[open_seats[0]]
         rivals = VOTING_ROLES if role in VOTING_ROLES else {role}
-        busy = {holder.spec.id for other, holder in taken.items() if self.roles[other] in rivals}
-        free = [candidate for candidate in candidates if role in candidate.roles and candidate.spec.id not in busy]
+        busy = {holder.voice for other, holder in taken.items() if self.roles[other] in rivals}
+        free = [candidate for candidate in candidates if role in candidate.spec.roles and candidate.voice not in busy]
         if len(free) < sum(self.roles[other] == role for other in open_seats):
             return
         for candidate in sorted(free, key=lambda candidate: self._preference(candidate, role, taken)):
@@ -97,6 +97,6 @@ class Seating:
             sum(other.family_name == spec.family_name for other in seated),
             -candidate.standing(self.domain, role),
             spec.price.of(TYPICAL_CALL),
-            len(candidate.roles),
+            len(spec.roles),
             spec.id,
         )

@@ -15,7 +15,6 @@ from reviewers.exchange import Brief, Envelope, ShownEvidence
 from reviewhub.core.digests import digest
 
 REDACTED = "[redacted]"
-NEED_NO_EFFECTS = (SeatRole.RESOLVER, SeatRole.TEMPORAL_CHECKER)
 MOST_QUESTIONS = 20
 
 
@@ -106,7 +105,8 @@ def brief_for(dossier: Dossier, role: SeatRole, round_number: int, cleared: Sens
             {name: redact(getattr(item, name), patterns) for name in ("source", "text", "url")} for item in evidence
         ]
         evidence = [item.model_copy(update=text) for item, text in zip(evidence, texts, strict=True)]
-    acts = role not in NEED_NO_EFFECTS
+    # A vote can release the effects, so every voter sees them.
+    acts = role != SeatRole.TEMPORAL_CHECKER
     effects = [
         {key: redact(effect[key], patterns) for key in ("action", "target", "params")}
         for effect in (dossier.effects if acts else ())

@@ -8,6 +8,9 @@ from typing import Protocol, Self
 from policies.pack import Budget
 
 LIFETIMES = 3  # A case may spend this many reviews' budgets over all of its revisions.
+MEASURES = {"max_agent_calls": "calls", "max_tokens": "tokens", "max_cost": "cost"}
+ROUNDING = 1e-9
+SHORTEST_CALL = 0.01  # Seconds. With less left, a call could only time out.
 
 
 class Charge(Protocol):
@@ -66,17 +69,19 @@ class Room:
     def queries(self) -> int:
         return max(int(self._left(self.budget.max_external_queries, "queries")), 0)
 
+    @property
+    def limit_on_time(self) -> str | None:
+        if self.seconds >= SHORTEST_CALL:
+            return None
+        return "max_wall_time" if self.budget.max_wall_time - self.review.seconds < SHORTEST_CALL else "lifetime"
+
     def limit_against(self, asked: Spent) -> str | None:
         """The name of the first limit that `asked` would pass."""
-        budget = self.budget
-        if asked.calls > self._left(budget.max_agent_calls, "calls"):
-            return "max_agent_calls" if self.review.calls + asked.calls > budget.max_agent_calls else "lifetime"
-        if asked.tokens > max(self._left(budget.max_tokens, "tokens"), 0):
-            return "max_tokens"
-        if budget.max_cost is not None and asked.cost > self._left(budget.max_cost, "cost") + 1e-9:
-            return "max_cost"
-        if self.seconds <= 0:
-            return "max_wall_time"
-        if asked.calls > self.calls_today or (self.cost_today is not None and asked.cost > self.cost_today + 1e-9):
-            return "daily"
-        return None
+        for name, measure in MEASURES.items():
+            limit, wanted = getattr(self.budget, name), getattr(asked, measure)
+            if limit is not None and wanted and wanted > self._left(limit, measure) + ROUNDING:
+                return name if getattr(self.review, measure) + wanted > limit + ROUNDING else "lifetime"
+        if self.limit_on_time:
+            return self.limit_on_time
+        too_dear = self.cost_today is not None and asked.cost > max(self.cost_today, 0) + ROUNDING
+        return "daily" if too_dear or asked.calls > self.calls_today else None

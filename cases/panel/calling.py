@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
+from cases.evidence import evidence_of
 from cases.models import Call, Case, DailyLoad
+from cases.panel.briefs import visible
 from cases.panel.budget import Room, Spent
-from cases.panel.opinions import without_unseen_citations
-from cases.panel.sitting import Sitting, spent_on
+from cases.panel.sitting import Sitting, budget_of, exhibits_of, parsed_reviews, spent_on
 from cases.work import Work
-from policies.pack import DEFAULT_REVIEW
 from reviewers import adapters
 from reviewers.breaker import Mark
+from reviewers.citations import without_unseen_citations
 from reviewers.exchange import Answer, CallFailed, Failure, Usage
 from reviewers.registry import spec_at
 from reviewers.spec import Kind
@@ -19,15 +20,7 @@ from reviewhub.core.changes import SYSTEM, log_change
 
 WARN_AT = 0.8
 UNAVAILABLE = "unavailable"
-LONGEST_RETRY_WAIT = 300
-# How often one seat may fail in each way before the panel gives up on it. A time-out has already used its time.
-TRIES = {
-    Failure.RATE_LIMITED.value: 3,
-    Failure.LOST.value: 3,
-    Failure.UNREACHABLE.value: 2,
-    Failure.SERVER_ERROR.value: 2,
-    Failure.INVALID.value: 2,
-}
+MOST_TOKENS = 10**12  # So that no count, however absurd, overflows its column.
 NOT_THE_REVIEWERS_FAULT = (Failure.LOST, Failure.TOO_LONG)
 
 
@@ -39,7 +32,7 @@ def room_for(sitting: Sitting) -> Room:
     work, case = sitting.work, sitting.case
     daily, load = work.policy_today(case.domain_id).pack.daily, _load(work, case)
     return Room(
-        case.policy.budget(case.terms_document.get("review", DEFAULT_REVIEW), case.risk),
+        budget_of(case),
         spent_on(sitting.calls()),
         spent_on(sitting.all_calls),
         daily.calls - load.calls,
@@ -55,11 +48,12 @@ def _charge_the_day(work: Work, case: Case, calls: int, cost: float) -> None:
         log_change(SYSTEM, "daily_cap.near", case.domain_id, domain=case.domain_id, calls=load.calls, cost=load.cost)
 
 
-def new_call(sitting: Sitting, round_number: int, seat: int, **columns: Any) -> Call:
+def new_call(sitting: Sitting, round_number: int, seat: int, wait: float, **columns: Any) -> Call:
     case, now = sitting.case, sitting.work.now
     attempt = 1 + sum(call.seat == seat for call in sitting.calls(round_number))
     return Call(
-        **{"due_at": now, **columns},
+        **columns,
+        due_at=now + timedelta(seconds=wait),
         case_id=case.id,
         domain_id=case.domain_id,
         rank=case.rank,
@@ -82,6 +76,7 @@ def _seat_call(sitting: Sitting, round_number: int, seat: int, wait: float, seco
         sitting,
         round_number,
         seat,
+        spec.seconds_allowed if external else wait,
         queue=spec.id,
         role=role,
         version=version,
@@ -89,7 +84,6 @@ def _seat_call(sitting: Sitting, round_number: int, seat: int, wait: float, seco
         tokens=usage.input_tokens + usage.output_tokens,
         cost=spec.price.of(usage),
         timeout=spec.seconds_allowed if external else min(spec.seconds_allowed, seconds_left),
-        due_at=sitting.work.now + timedelta(seconds=spec.seconds_allowed if external else wait),
     )
 
 
@@ -114,51 +108,48 @@ def ask(sitting: Sitting, round_number: int, waits: dict[int, float]) -> str | N
     return limit
 
 
-def wait_before_retry(tries: Sequence[Call], case_id: int) -> float | None:
-    """None if the seat should not be asked again."""
-    last = tries[-1]
-    if sum(call.failure == last.failure for call in tries) >= TRIES.get(last.failure, 0):
-        return None
-    if last.failure == Failure.LOST:
-        # Spread out, so that a case which kills its worker does not keep taking the same others down with it.
-        return (len(tries) - 1) * (1 + case_id % 20)
-    wait: float = last.body.get("retry_after", 0.5 * len(tries))
-    return wait if wait <= LONGEST_RETRY_WAIT else None
-
-
 def _end(work: Work, case: Case, call: Call, state: Call.State, usage: Usage | None) -> None:
     call.state, call.finished_at = state, work.now
     call.let_go()
     reserved = call.cost
     if state == Call.State.DROPPED:
         call.tokens, call.cost = 0, 0.0
-    elif usage and (usage.input_tokens or usage.output_tokens):
-        call.tokens, call.cost = usage.input_tokens + usage.output_tokens, spec_at(call.version).price.of(usage)
+    elif usage and (usage.input_tokens > 0 or usage.output_tokens > 0):
+        # What the provider counted is what it bills, even above the reservation.
+        used = Usage(*(min(max(count, 0), MOST_TOKENS) for count in (usage.input_tokens, usage.output_tokens)))
+        call.tokens, call.cost = used.input_tokens + used.output_tokens, spec_at(call.version).price.of(used)
     refunded = state == Call.State.DROPPED and call.seat >= 0
     if (refunded or call.cost != reserved) and call.created_at.date() == work.now.date():
         _charge_the_day(work, case, -refunded, call.cost - reserved)
 
 
-def drop(work: Work, case: Case, call: Call, why: str = "", detail: str = "") -> None:
-    call.failure, call.body = why, {"detail": detail} if detail else {}
+def drop(work: Work, case: Case, call: Call, why: str = "") -> None:
+    call.failure = why
     _end(work, case, call, Call.State.DROPPED, None)
 
 
 def fail(work: Work, case: Case, call: Call, failed: CallFailed) -> Mark | None:
     """Returns what the breaker should make of it."""
-    call.failure, call.body = failed.failure.value, {"detail": failed.detail[:500]}
+    call.failure, call.body = failed.failure.value, call.body | {"detail": failed.detail[:500]}
     if failed.retry_after is not None:
         call.body["retry_after"] = failed.retry_after
     _end(work, case, call, Call.State.FAILED, failed.usage)
-    if failed.failure in NOT_THE_REVIEWERS_FAULT:
+    if call.seat < 0 or failed.failure in NOT_THE_REVIEWERS_FAULT:
         return None
-    return Mark.TIMED_OUT if failed.failure == Failure.TIMEOUT else Mark.FAILED
+    if failed.failure != Failure.TIMEOUT:
+        return Mark.FAILED
+    # It is not slow for failing to answer in the last scraps of a review's time.
+    fair = min(spec_at(call.version).seconds_allowed, budget_of(case).max_wall_time / 2)
+    return Mark.TIMED_OUT if call.timeout >= fair else None
 
 
-def answer(work: Work, case: Case, call: Call, given: Answer, shown: set[str]) -> Mark:
-    review, unsupported = without_unseen_citations(given.review, shown)
-    if review.new_evidence and spec_at(call.version).kind not in (Kind.HTTP, Kind.EXTERNAL):
+def answer(work: Work, case: Case, call: Call, given: Answer) -> Mark:
+    spec = spec_at(call.version)
+    shown = visible(exhibits_of(evidence_of(work, case), call.revision), call.round, spec.cleared_for)
+    review, unsupported = without_unseen_citations(given.review, {item.shown.id for item in shown})
+    if review.new_evidence and spec.kind not in (Kind.HTTP, Kind.EXTERNAL):
         review = review.model_copy(update={"new_evidence": []})
+    parsed_reviews(work)[call.id] = review
     call.verdict, call.confidence = review.verdict.value, float(review.confidence)
     call.body = review.model_dump(mode="json", exclude_defaults=True, exclude={"verdict", "confidence"})
     if unsupported:
@@ -167,8 +158,27 @@ def answer(work: Work, case: Case, call: Call, given: Answer, shown: set[str]) -
     return Mark.BAD_CITATION if unsupported else Mark.GOOD
 
 
+def found(work: Work, case: Case, call: Call, results: list[dict[str, Any]]) -> None:
+    call.body = call.body | {"new_evidence": results}
+    _end(work, case, call, Call.State.ANSWERED, None)
+
+
+def abandon(work: Work, case: Case, calls: Sequence[Call]) -> None:
+    """End open calls. One that is under way stays charged, and its answer is not stored."""
+    for call in calls:
+        if call.state == Call.State.RUNNING:
+            fail(work, case, call, CallFailed(Failure.LOST, "the case was set aside during the call"))
+        else:
+            drop(work, case, call)
+    if calls:
+        record_calls(work, case, calls)
+
+
 def record_calls(work: Work, case: Case, calls: Sequence[Call]) -> None:
     """The trail says that seats finished, never what they said, so it gives nothing away during a blind round."""
     answered = sum(call.state == Call.State.ANSWERED for call in calls)
+    failed = sum(call.state == Call.State.FAILED for call in calls)
     kind = "review.completed" if answered else "review.failed"
-    work.record(case, kind, SYSTEM, calls, round=calls[0].round, answered=answered, failed=len(calls) - answered)
+    counts = {"dropped": len(calls) - answered - failed, "look_ups": sum(call.seat < 0 for call in calls)}
+    rare = {name: count for name, count in counts.items() if count}
+    work.record(case, kind, SYSTEM, calls, round=calls[0].round, answered=answered, failed=failed, **rare)

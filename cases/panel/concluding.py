@@ -1,17 +1,18 @@
 """The end of a review: the panel decides where policy lets it, and otherwise a person gets the case and the reason."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from cases.deciding import Grounds, bar_to_automation, decide, write_decision
 from cases.lifecycle import adjourn, assign_by_name, next_day, park, raise_priority, revise, send_to_person
-from cases.models import Case, Decision
+from cases.models import Call, Case, Decision
 from cases.panel.agreement import Tally, tally
 from cases.panel.calling import UNAVAILABLE
 from cases.panel.disagreement import disagreement_in
 from cases.panel.ledger import build_ledger
 from cases.panel.opinions import Opinion
+from cases.panel.retries import is_given_up, unanswered
 from cases.panel.seats import plan_of
 from cases.panel.sitting import Sitting
 from cases.quarantine import impose_on_case
@@ -23,6 +24,7 @@ from reviewers.exchange import Failure, Verdict
 from reviewhub.core.changes import SYSTEM
 
 PANEL = "panel"
+CRITICAL, DEBATED = "critical", "debated"
 OUTAGES = {UNAVAILABLE, Failure.TIMEOUT, Failure.RATE_LIMITED, Failure.UNREACHABLE, Failure.SERVER_ERROR}
 OUTAGES |= {Failure.REJECTED, Failure.NOT_READY, Failure.INVALID}
 
@@ -31,37 +33,37 @@ OUTAGES |= {Failure.REJECTED, Failure.NOT_READY, Failure.INVALID}
 class Ending:
     stop: StopReason
     round: int  # The last one that was held, or 0.
-    risk: str = ""
     limit: str | None = None
     conservative_action: str | None = None
     has_quorum: bool = True
-    failures: Collection[str] = ()
-    crashed: bool = False
 
 
 def conclude(sitting: Sitting, ending: Ending) -> None:
     work, case = sitting.work, sitting.case
-    last = [opinion for opinion in sitting.opinions if opinion.round == ending.round]
+    last = sitting.said_in(ending.round)
     counted = tally(sitting.roles, last)
+    # The failed calls of each seat that the quorum lacks.
+    gaps = [] if ending.has_quorum else [failed for failed in unanswered(sitting, ending.round).values() if failed]
     case.agreement, case.stop_reason = counted.agreement, ending.stop
-    unseen = any(len(sitting.shown_to(seat[1], ending.round)) < len(sitting.exhibits) for seat in case.panel["seats"])
-    _keep_findings(sitting, ending, counted)
-    if ending.risk > case.risk:
-        case.terms = replace(case.terms, risk=ending.risk).gated()
+    _keep_findings(sitting, ending, counted, gaps)
+    doubt = _doubt_in(sitting, ending, counted)
+    if sitting.risk > case.risk:
+        case.terms = replace(case.terms, risk=sitting.risk).gated()
         revise(work, case, Cause.RISK, PANEL, review=False)
 
-    why = _bar_to_deciding(work, case, ending, counted, last, unseen=unseen)
+    why = _bar_to_deciding(work, case, ending, doubt)
     if why is None:
         _decide(work, case, ending, counted, last)
         return
     case.panel = case.panel | {"why": why}
-    reason = _wait_reason(case, ending, counted)
-    if reason != WaitReason.BUDGET or case.replica_of_id or not _end_as_policy_says(work, case, ending):
+    reason = _wait_reason(case, ending, counted, gaps)
+    for_people = case.drawn or case.replica_of_id or case.terms.people or doubt == CRITICAL
+    if ending.stop != StopReason.BUDGET_EXHAUSTED or for_people or not _end_as_policy_says(work, case, ending):
         send_to_person(work, case, reason)
     case.wait_reason = reason
 
 
-def _keep_findings(sitting: Sitting, ending: Ending, counted: Tally) -> None:
+def _keep_findings(sitting: Sitting, ending: Ending, counted: Tally, gaps: Sequence[Sequence[Call]]) -> None:
     work, case, opinions = sitting.work, sitting.case, sitting.opinions
     final = {opinion.seat: opinion.review.verdict.value for opinion in opinions}
     blind = [call for call in sitting.calls(1) if call.is_review]
@@ -70,9 +72,9 @@ def _keep_findings(sitting: Sitting, ending: Ending, counted: Tally) -> None:
         "marks": [final.get(seat, "failed" if ending.round else "unasked") for seat in range(len(sitting.roles))],
         "blind": [[call.role, call.version, call.verdict] for call in sorted(blind, key=lambda call: call.seat)],
         "limit": ending.limit,
-        "outage": not counted.critical and not OUTAGES.isdisjoint(ending.failures),
-        "contested": case.panel.get("contested") or bool(counted.critical),
-        "quarantine_proposed": any(opinion.review.propose_quarantine for opinion in opinions),
+        "outage": not counted.critical and any(failed[-1].failure in OUTAGES for failed in gaps),
+        "contested": bool(counted.critical) or sitting.was_critical_before,
+        "quarantine_proposed": sitting.quarantine_proposed,
     }
     if not (counted.is_settled and ending.round == 1):
         findings["disagreement"] = disagreement_in(opinions, build_ledger(opinions), case.case_type)
@@ -88,9 +90,23 @@ def _keep_findings(sitting: Sitting, ending: Ending, counted: Tally) -> None:
                     assign_by_name(work, case, route.assign)
 
 
-def _bar_to_deciding(
-    work: Work, case: Case, ending: Ending, counted: Tally, last: Sequence[Opinion], *, unseen: bool
-) -> str | None:
+def _doubt_in(sitting: Sitting, ending: Ending, counted: Tally) -> str | None:
+    """What in the review itself keeps its result from standing alone, whatever the mode."""
+    panel = sitting.case.panel
+    supported = counted.leaning == Verdict.SUPPORT
+    if sitting.was_critical_before or (supported and any(o.is_critical for o in sitting.said_in(ending.round))):
+        return CRITICAL
+    if any(len(sitting.shown_to(version, ending.round)) < len(sitting.exhibits) for _, version in panel["seats"]):
+        return "unseen_evidence"
+    if not counted.complete:
+        return "missing_seat"
+    if panel.get("quarantine_proposed"):
+        return "quarantine_proposed"
+    debated = ending.round > 1 or panel.get("contested")
+    return DEBATED if debated and ending.stop != StopReason.ACTIONABLE_DISAGREEMENT else None
+
+
+def _bar_to_deciding(work: Work, case: Case, ending: Ending, doubt: str | None) -> str | None:
     """A code for why the panel may not end this case alone. Agreement never creates permission: only the mode does."""
     conservative = ending.stop == StopReason.ACTIONABLE_DISAGREEMENT
     if case.drawn:
@@ -101,20 +117,10 @@ def _bar_to_deciding(
         return bar
     if Mode.highest(case.policy.mode, work.policy_today(case.domain_id).mode).rank >= Mode.RECOMMEND.rank:
         return "mode"
-    if unseen:
-        return "unseen_evidence"
-    if not counted.complete:
-        return "missing_seat"
-    if case.panel.get("quarantine_proposed"):
-        return "quarantine_proposed"
-    if conservative:
-        return None
+    if doubt or conservative:
+        return doubt
     if case.risk > Risk.R1:
         return "risk"
-    if ending.round > 1 or case.panel.get("contested"):
-        return "debated"
-    if counted.leaning == Verdict.SUPPORT and any(opinion.is_critical for opinion in last):
-        return "critical"
     return "policy_changed" if stricter_today(work, case, Decision(decider=Decider.PANEL)) else None
 
 
@@ -138,24 +144,27 @@ def _decide(work: Work, case: Case, ending: Ending, counted: Tally, last: Sequen
         decide(work, case, Outcome.APPROVED_WITH_QUALIFICATION if qualified else Outcome.APPROVED, grounds)
 
 
-def _wait_reason(case: Case, ending: Ending, counted: Tally) -> WaitReason:
-    if ending.crashed:
+def _wait_reason(case: Case, ending: Ending, counted: Tally, gaps: Sequence[Sequence[Call]]) -> WaitReason:
+    lost = [failed for failed in gaps if failed[-1].failure == Failure.LOST]
+    if any(map(is_given_up, lost)):
         return WaitReason.SYSTEM_FAULT
     # Any other reason would give away what a hidden panel said.
     if case.drawn:
         hidden = WaitReason.MODE if case.policy.mode == Mode.SHADOW else WaitReason.AUDIT
         return WaitReason.HARD_GATE if case.terms.people else hidden
-    if counted.agreement == Agreement.MINORITY_CRITICAL:
+    if counted.agreement == Agreement.MINORITY_CRITICAL or case.panel["why"] == CRITICAL:
         return WaitReason.CRITICAL_MINORITY
     if case.terms.people:
         return WaitReason.HARD_GATE
     if not ending.has_quorum:
-        return WaitReason.RESTART if set(ending.failures) == {Failure.LOST} else WaitReason.NO_QUORUM
-    if ending.stop == StopReason.BUDGET_EXHAUSTED:
+        return WaitReason.RESTART if lost and lost == gaps else WaitReason.NO_QUORUM
+    disputed = case.panel.get("disagreement") and (not counted.is_settled or case.panel["why"] == DEBATED)
+    # A panel that held all of its rounds lacked agreement, not budget.
+    if ending.stop == StopReason.BUDGET_EXHAUSTED and not (disputed and ending.limit == "max_rounds"):
         return WaitReason.BUDGET
-    if counted.is_settled:
-        return WaitReason.MODE
-    return WaitReason.DISAGREEMENT if case.panel.get("disagreement") else WaitReason.NO_PROGRESS
+    if disputed:
+        return WaitReason.DISAGREEMENT
+    return WaitReason.MODE if counted.is_settled else WaitReason.NO_PROGRESS
 
 
 def _end_as_policy_says(work: Work, case: Case, ending: Ending) -> bool:
@@ -171,7 +180,8 @@ def _end_as_policy_says(work: Work, case: Case, ending: Ending) -> bool:
             write_decision(work, case, Outcome.DEFERRED, grounds)
         case "quarantine":
             impose_on_case(work, case, QuarantineScope.CASE, "Its review ran out of budget.", grounds.by)
-        case "close":
+            case.stop_reason = ending.stop  # The quarantine followed the stop, and did not cause it.
+        case "close" if not bar_to_automation(work, case):
             decide(work, case, Outcome.NO_CONSENSUS, grounds)
         case _:
             return False

@@ -9,7 +9,6 @@ from policies.vocabulary import CaseType, DisagreementType, SeatRole
 from reviewers.exchange import Verdict
 
 OF_ROLE = {
-    SeatRole.RESOLVER: DisagreementType.IDENTITY,
     SeatRole.EVIDENCE_AUDITOR: DisagreementType.EVIDENTIAL,
     SeatRole.TEMPORAL_CHECKER: DisagreementType.TEMPORAL,
     SeatRole.POLICY_REVIEWER: DisagreementType.POLICY,
@@ -35,6 +34,9 @@ def _types(opinions: Sequence[Opinion], ledger: Sequence[Entry], case_type: str)
     """What the objectors said it is about; failing that, what their roles or the case suggest."""
     objections = [entry.type for entry in ledger if entry.position in (Verdict.OPPOSE, Verdict.QUALIFY)]
     objectors = [opinion.role for opinion in opinions if opinion.side == Verdict.OPPOSE]
+    # Whatever their grounds, those who differ on "is it the same?" differ on identity.
+    same = SeatRole.RESOLVER in objectors or OF_CASE_TYPE.get(case_type) == DisagreementType.IDENTITY
+    objections += [DisagreementType.IDENTITY] * same
     for types in (objections, [OF_ROLE.get(role) for role in objectors], [entry.type for entry in ledger]):
         if known := [kind.value for kind in types if kind and kind != DisagreementType.UNKNOWN]:
             return list(dict.fromkeys(known))

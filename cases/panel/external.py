@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import F
+
 from cases.models import Call, Case
+from cases.panel.convening import is_obstructed
 from cases.panel.lane import settle
 from cases.panel.seats import Bench
 from cases.panel.sitting import Sitting, load_sittings
@@ -38,7 +41,12 @@ def _is_held_by(access: Access, call: Call) -> bool:
 def _is_live(work: Work, case: Case, call: Call) -> bool:
     in_session = case.status in IN_SESSION and call.revision == case.revision and not case.is_expired(work.now)
     in_time = call.state == Call.State.PENDING and call.due_at is not None and call.due_at > work.now
-    return in_session and in_time and Bench.of(work).current(case, call.version) is not None
+    today = Bench.of(work).current(case, call.version) if in_session and in_time else None
+    return (
+        today is not None
+        and today.can_answer_for(call.version, spec_at(call.version))
+        and not is_obstructed(work, case)
+    )
 
 
 def open_seats(access: Access) -> list[Seat]:
@@ -46,8 +54,9 @@ def open_seats(access: Access) -> list[Seat]:
     work = Work()
     names = [candidate.spec.id for candidate in roster() if candidate.spec.account == access.name]
     waiting = Call.objects.filter(access.within(Ability.SIT), queue__in=names, due_at__gt=work.now)
-    calls = list(waiting.filter(case__status__in=IN_SESSION).select_related("case").order_by("rank")[:MOST_SEATS])
-    load_sittings(work, [call.case for call in calls], briefs=True)
+    waiting = waiting.filter(case__status__in=IN_SESSION, revision=F("case__revision"))
+    calls = list(waiting.select_related("case").order_by("rank", "id")[:MOST_SEATS])
+    load_sittings(work, [call.case for call in calls])
     return [
         Seat(call.seat, call.due_at, Sitting(work, call.case).brief(call.role, call.version, call.round))
         for call in calls
@@ -66,13 +75,18 @@ def post_review(access: Access, label: str, review: Review, **which: int | None)
         if not own:
             raise NotFound(f"You hold no seat on a case {label[:40]}.")
         meant = [call for call in own if all(value in (None, getattr(call, key)) for key, value in which.items())]
-        call = next((call for call in meant if _is_live(work, cases[0], call)), None)
-        if call is None:
+        live = [call for call in meant if _is_live(work, cases[0], call)]
+        if not live:
             sent = (review.verdict, review.confidence)
             if repeat := next((call for call in reversed(meant) if (call.verdict, call.confidence) == sent), None):
                 return repeat
             raise Conflict(
                 "That seat is closed: it was answered, its deadline passed, or the case moved on.", code="no_seat"
             )
-        settle(work, [(call, Answer(review))])
-    return call
+        if len(live) > 1:
+            raise Conflict("You hold more than one seat on this case. Say which in `seat`.", code="which_seat")
+        if any(call.revision < live[0].revision and not call.is_review for call in meant):
+            detail = "The case has changed since you were first seated. Fetch the brief again and send its `revision`."
+            raise Conflict(detail, code="stale_revision")
+        settle(work, [(live[0], Answer(review))])
+    return live[0]

@@ -10,14 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from cases.batches import run_batch
-from cases.evidence import evidence_of
 from cases.models import Call, Case
 from cases.panel import calling, lookups
-from cases.panel.briefs import visible
-from cases.panel.convening import without_a_panel
+from cases.panel.convening import is_obstructed, without_a_panel
 from cases.panel.rounds import advance
 from cases.panel.seats import Bench
-from cases.panel.sitting import Sitting, exhibits_of, load_sittings
+from cases.panel.sitting import Sitting, load_sittings
 from cases.vocabulary import IN_SESSION, Status, WaitReason
 from cases.work import Work, writing
 from reviewers.breaker import Health, Mark
@@ -45,9 +43,8 @@ def settle(work: Work, results: Sequence[tuple[Call, Any]]) -> None:
     marks: list[tuple[str, Mark]] = []
     by_case: dict[int, list[Call]] = defaultdict(list)
     for call, result in results:
-        case = work.cases[call.case_id]
-        by_case[case.id].append(call)
-        if (mark := _settle_call(work, case, call, result)) and call.seat >= 0:
+        by_case[call.case_id].append(call)
+        if mark := _settle_call(work, work.cases[call.case_id], call, result):
             marks.append((call.queue, mark))
     for case_id, calls in by_case.items():
         calling.record_calls(work, work.cases[case_id], calls)
@@ -56,21 +53,20 @@ def settle(work: Work, results: Sequence[tuple[Call, Any]]) -> None:
 
 
 def _settle_call(work: Work, case: Case, call: Call, result: Any) -> Mark | None:
-    if isinstance(result, Answer):
-        cleared = spec_at(call.version).cleared_for
-        shown = visible(exhibits_of(evidence_of(work, case), call.revision), call.round, cleared)
-        return calling.answer(work, case, call, result, {item.shown.id for item in shown})
-    if isinstance(result, list):
-        call.state, call.finished_at, call.body = Call.State.ANSWERED, work.now, call.body | {"new_evidence": result}
-        call.let_go()
-    elif isinstance(result, str):
-        calling.drop(work, case, call, result)
-    else:
-        if isinstance(result, TimeoutError):
-            result = CallFailed(Failure.TIMEOUT, f"no answer within {call.timeout:g} s")
-        elif not isinstance(result, CallFailed):
-            result = CallFailed(Failure.INVALID, f"the call ended with an unexpected {type(result).__name__}")
-        return calling.fail(work, case, call, result)
+    match result:
+        case Answer():
+            return calling.answer(work, case, call, result)
+        case list():
+            calling.found(work, case, call, result)
+        case str():
+            calling.drop(work, case, call, result)
+        case CallFailed():
+            return calling.fail(work, case, call, result)
+        case TimeoutError():
+            return calling.fail(work, case, call, CallFailed(Failure.TIMEOUT, f"no answer within {call.timeout:g} s"))
+        case _:
+            detail = f"the call ended with an unexpected {type(result).__name__}"
+            return calling.fail(work, case, call, CallFailed(Failure.INVALID, detail))
     return None
 
 
@@ -92,20 +88,23 @@ class PanelLane(CallingLane):
         if not self._prompts_checked:
             version_changed_prompts()
             self._prompts_checked = True
-        seated = run_batch(self._draw_cases, self._seat, set_aside)
+        seated = self.seat_open_cases()
         return run_batch(self._draw_calls, self._claim, set_aside) or seated
+
+    def seat_open_cases(self) -> bool:
+        return run_batch(self._draw_cases, self._seat, set_aside)
 
     def _draw_cases(self) -> list[int]:
         return [case_id for _, case_id in self._seating_turns.draw(_unseated(), BATCH, "id")]
 
     def _seat(self, work: Work, case_ids: Sequence[int]) -> None:
         cases = work.lock(case_ids)
-        load_sittings(work, cases, briefs=Bench.of(work).has_llm)
+        load_sittings(work, cases)
         work.lock_loads(case.domain_id for case in cases)
         advance(work, cases)
 
     def _free_slots(self) -> dict[str, int]:
-        """For each queue that has something due. One reviewer's slots are never another's."""
+        """For each queue that has something due. The slots of one reviewer or search endpoint are never another's."""
         due = Reviewer.objects.filter(Exists(_due_calls().filter(queue=OuterRef("id"))))
         slots = {}
         for name, version, health in due.values_list("id", "version_id", "health"):
@@ -113,7 +112,7 @@ class PanelLane(CallingLane):
             # Nothing will be sent for these, so they need no slot.
             unsent = Health(health).cut_off or spec.kind == Kind.EXTERNAL or not spec.enabled
             slots[name] = BATCH if unsent else min(spec.slots - self.airspace.in_queue[name], BATCH)
-        return slots | {lookups.QUEUE: lookups.SLOTS - self.airspace.in_queue[lookups.QUEUE]}
+        return slots | {name: lookups.SLOTS - self.airspace.in_queue[name] for name in lookups.queues_of(_due_calls())}
 
     def _draw_calls(self) -> list[int]:
         self._drawn_calls.clear()
@@ -128,7 +127,7 @@ class PanelLane(CallingLane):
 
     def _claim(self, work: Work, case_ids: Sequence[int]) -> None:
         cases = work.lock(case_ids)
-        load_sittings(work, cases, briefs=True)
+        load_sittings(work, cases)
         flights, ended = [], []
         for case in cases:
             sitting = Sitting(work, case)
@@ -150,18 +149,19 @@ class PanelLane(CallingLane):
             return CallFailed(Failure.LOST, "the worker stopped during the call")
         if case.status not in IN_SESSION or call.revision != case.revision or case.is_expired(work.now):
             return ""
+        if is_obstructed(work, case):
+            return ""
         send: Callable[[], Awaitable[Any]]
         if call.seat < 0:
-            endpoint = next((item for item in lookups.endpoints_of(sitting) if item.id == call.version), None)
-            if endpoint is None:
+            if (endpoint := lookups.endpoint_for(sitting, call)) is None:
                 return calling.UNAVAILABLE
             send = partial(lookups.search, endpoint, case.label, call.body["query"])
         else:
             spec, today = spec_at(call.version), Bench.of(work).current(case, call.version)
+            if today is None or not today.can_answer_for(call.version, spec):
+                return calling.UNAVAILABLE
             if spec.kind == Kind.EXTERNAL:
                 return CallFailed(Failure.TIMEOUT, "no review was posted before the deadline")
-            if today is None or today.version != call.version:
-                return calling.UNAVAILABLE
             brief = sitting.brief(call.role, call.version, call.round)
             if spec.max_input_chars and (size := len(brief.model_dump_json())) > spec.max_input_chars:
                 return CallFailed(Failure.TOO_LONG, f"the brief has {size:,} characters, and it is never cut")
@@ -188,9 +188,6 @@ def set_aside(case_id: int) -> None:
     """A case that makes a step fail goes to people, so that it blocks no other."""
     with writing() as work:
         (case,) = work.lock([case_id])
-        if pending := [call for call in work.of(case, Call) if call.is_open]:
-            for call in pending:
-                calling.drop(work, case, call)
-            calling.record_calls(work, case, pending)
+        calling.abandon(work, case, [call for call in work.of(case, Call) if call.is_open])
         if case.status == Status.OPEN or case.status in IN_SESSION:
             without_a_panel(work, case, WaitReason.SYSTEM_FAULT, "fault")

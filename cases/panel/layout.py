@@ -9,7 +9,7 @@ from policies.vocabulary import VOTING_ROLES, CaseType, Risk, SeatRole, Strategy
 from reviewers.seating import TYPICAL_CALL, Candidate
 
 FULL_BENCH = 3
-VOTES = {Strategy.SINGLE: 1, Strategy.DUAL: 2}
+VOTES = {Strategy.SINGLE: 1, Strategy.DUAL: 2, Strategy.PANEL: FULL_BENCH}
 CAUSAL_SEATS = (SeatRole.EVIDENCE_AUDITOR, SeatRole.TEMPORAL_CHECKER, SeatRole.CHALLENGER, SeatRole.POLICY_REVIEWER)
 IDENTITY_TYPES = (CaseType.EVENT_COREFERENCE_CONFLICT, CaseType.ENTITY_ALIGNMENT_CONFLICT)
 
@@ -30,27 +30,36 @@ def _chosen_votes(plan: ReviewPlan, question: Question, voters: Sequence[Candida
         prices = sorted(voter.spec.price.of(TYPICAL_CALL) for voter in voters)
         while votes > 1 and sum(prices[:votes]) > plan.budget.max_cost:
             votes -= 1
-    return max(votes, plan.diversity.families, plan.diversity.providers, plan.quorum or 1)
+    return votes
 
 
 def roles_for(
     plan: ReviewPlan, limits: GlobalLimits, question: Question, registered: Sequence[Candidate], *, is_default: bool
 ) -> tuple[SeatRole, ...]:
     """Health plays no part here, so an outage cannot shrink a panel."""
-    if plan.seats is not None:
-        roles = list(plan.seats)
-    else:
-        resolves = question.case_type in IDENTITY_TYPES and any(SeatRole.RESOLVER in c.roles for c in registered)
-        voter = SeatRole.RESOLVER if resolves else SeatRole.PRIMARY
-        voters = [candidate for candidate in registered if voter in candidate.roles]
-        if plan.strategy in VOTES:
-            votes = VOTES[plan.strategy]
-        else:
-            wanted = _chosen_votes(plan, question, voters) if not plan.strategy and not is_default else FULL_BENCH
-            votes = min(max(wanted, limits.quorum or 1), len(voters))
-        roles = [voter] * votes
+    roles = _votes_for(plan, question, registered, is_default) if plan.seats is None else list(plan.seats)
+    if not roles:
+        return ()
     required = [*limits.seats, *(CAUSAL_SEATS if question.case_type == CaseType.CAUSAL_PROMOTION_REVIEW else ())]
-    return (*roles, *(role for role in dict.fromkeys(required) if role not in roles)) if roles else ()
+    roles += [role for role in dict.fromkeys(required) if role not in roles]
+    short = max(plan.quorum or 1, limits.quorum or 1) - len(roles)
+    return (*roles, *[_voter_among(roles) or SeatRole.PRIMARY] * short)
+
+
+def _votes_for(
+    plan: ReviewPlan, question: Question, registered: Sequence[Candidate], is_default: bool
+) -> list[SeatRole]:
+    resolves = question.case_type in IDENTITY_TYPES and any(SeatRole.RESOLVER in c.spec.roles for c in registered)
+    voter = SeatRole.RESOLVER if resolves else SeatRole.PRIMARY
+    if plan.strategy in VOTES:
+        return [voter] * max(VOTES[plan.strategy], plan.diversity.families, plan.diversity.providers)
+    voters = [candidate for candidate in registered if voter in candidate.spec.roles]
+    wanted = FULL_BENCH if plan.strategy or is_default else _chosen_votes(plan, question, voters)
+    return [voter] * min(max(wanted, plan.diversity.families, plan.diversity.providers), len(voters))
+
+
+def _voter_among(roles: Sequence[SeatRole]) -> SeatRole | None:
+    return next((role for role in roles if role in VOTING_ROLES), None)
 
 
 def strategy_of(plan: ReviewPlan, roles: Sequence[SeatRole]) -> Strategy:
@@ -61,5 +70,5 @@ def strategy_of(plan: ReviewPlan, roles: Sequence[SeatRole]) -> Strategy:
 
 def widened(roles: Sequence[SeatRole]) -> tuple[SeatRole, ...]:
     """The next strategy's seats: one more vote, while the review is smaller than a panel."""
-    voter = next((role for role in roles if role in VOTING_ROLES), None)
+    voter = _voter_among(roles)
     return (*roles, voter) if voter and len(roles) < FULL_BENCH else tuple(roles)

@@ -50,10 +50,11 @@ class Entry:
 
 def _arguments_of(opinion: Opinion) -> list[Argument]:
     review = opinion.review
-    if review.arguments or review.verdict == Verdict.ABSTAIN:
+    objects = any(argument.position in (Verdict.OPPOSE, Verdict.QUALIFY) for argument in review.arguments)
+    if opinion.side is None or (objects if opinion.side == Verdict.OPPOSE else review.arguments):
         return review.arguments
     # A bare verdict is still a position, and dissent must not vanish for want of words.
-    return [Argument(position=review.verdict, claim="", evidence_ids=review.evidence_used)]
+    return [*review.arguments, Argument(position=review.verdict, claim="", evidence_ids=review.evidence_used)]
 
 
 def build_ledger(opinions: Iterable[Opinion], *, unsettled_end: bool = False) -> list[Entry]:

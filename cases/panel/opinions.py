@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from policies.vocabulary import VOTING_ROLES, SeatRole, Sensitivity
+from reviewers.citations import cited_in
 from reviewers.exchange import Review, Verdict
 
 
@@ -30,8 +31,7 @@ class Opinion:
 
     @property
     def cited(self) -> list[str]:
-        in_arguments = (name for argument in self.review.arguments for name in argument.evidence_ids)
-        return list(dict.fromkeys((*self.review.evidence_used, *in_arguments)))
+        return cited_in(self.review)
 
     @property
     def is_critical(self) -> bool:
@@ -41,20 +41,3 @@ class Opinion:
 def in_order(opinions: Iterable[Opinion]) -> list[Opinion]:
     """By round and seat, so that the order in which answers arrived changes nothing."""
     return sorted(opinions, key=lambda opinion: (opinion.round, opinion.seat))
-
-
-def without_unseen_citations(review: Review, shown: set[str]) -> tuple[Review, int]:
-    """The review with only citations of evidence that it was shown, and how many others it made."""
-    cited = {*review.evidence_used, *(name for argument in review.arguments for name in argument.evidence_ids)}
-    if cited <= shown and not review.flagged_evidence:
-        return review, 0
-
-    def kept(names: list[str]) -> list[str]:
-        return list(dict.fromkeys(name.strip().upper() for name in names if name.strip().upper() in shown))
-
-    changes = {
-        "evidence_used": kept(review.evidence_used),
-        "flagged_evidence": kept(review.flagged_evidence),
-        "arguments": [item.model_copy(update={"evidence_ids": kept(item.evidence_ids)}) for item in review.arguments],
-    }
-    return review.model_copy(update=changes), sum(name.strip().upper() not in shown for name in cited)

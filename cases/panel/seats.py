@@ -14,7 +14,6 @@ from policies.vocabulary import Risk, SeatRole, Sensitivity, Strategy
 from reviewers import registry
 from reviewers.breaker import Health
 from reviewers.seating import Candidate, Seating
-from reviewers.spec import Kind
 
 
 def plan_of(case: Case) -> ReviewPlan:
@@ -36,10 +35,6 @@ class Bench:
             work.shared["bench"] = cls(work)
         bench: Bench = work.shared["bench"]
         return bench
-
-    @property
-    def has_llm(self) -> bool:
-        return any(candidate.spec.kind == Kind.LLM for candidate in self._roster)
 
     def eligible(self, case: Case) -> list[Candidate]:
         """Those whom policy lets sit on this case, well or not."""
@@ -69,7 +64,7 @@ class Bench:
     def roles(self, case: Case) -> tuple[SeatRole, ...]:
         plan, terms = plan_of(case), case.terms
         question = Question(case.case_type, terms, bool(case.evidence_count))
-        is_default = terms.review not in case.policy.pack.reviews or plan is not case.policy.review(terms.review)
+        is_default = plan is case.policy.review(DEFAULT_REVIEW)
         return roles_for(plan, case.policy.limits, question, self.eligible(case), is_default=is_default)
 
     def fill(

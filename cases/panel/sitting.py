@@ -8,12 +8,14 @@ round        the round in session, and `closed`, the last one whose answers have
 sitting      how often the panel has been convened, which an outage or an escalation may repeat
 settled      the revision for which the panel has nothing more to do
 marks        each seat's last verdict, and `blind`, [role, version, verdict] for round 1; both only once it has stopped
-contested    it was debated or met critical dissent, so the panel never decides it alone
+contested    this or an earlier revision was debated or met critical dissent, so no panel approves or rejects it
 outage       it stopped for want of a working reviewer, and resumes when one is back
 why          a code for what kept the panel from deciding, and `limit`, the budget that ended it
 disagreement the disagreement set, if there is one
+sampled_out  it waits out a backlog, and is looked at again at this time
 """
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -23,13 +25,17 @@ from cases.panel.briefs import Dossier, Exhibit, brief_for, visible
 from cases.panel.budget import Spent
 from cases.panel.opinions import Opinion, in_order
 from cases.work import Work
+from policies.models import Domain
+from policies.pack import DEFAULT_REVIEW, Budget
 from policies.vocabulary import SeatRole, Sensitivity
 from reviewers.exchange import Brief, Review, ShownEvidence
 from reviewers.registry import reviewer_of, spec_at
 
+SIGNALS_TO_LOAD = "signals for briefs"
 
-def opinion_in(call: Call) -> Opinion:
-    review = Review.model_validate({"verdict": call.verdict, "confidence": call.confidence, **call.body})
+
+def opinion_in(call: Call, parsed: Review | None = None) -> Opinion:
+    review = parsed or Review.model_validate({"verdict": call.verdict, "confidence": call.confidence, **call.body})
     return Opinion(call.round, call.seat, SeatRole(call.role), reviewer_of(call.version), review, Sensitivity(call.saw))
 
 
@@ -54,14 +60,26 @@ def spent_on(calls: Sequence[Call]) -> Spent:
     return Spent.on(call for call in calls if call.state != Call.State.DROPPED)
 
 
-def load_sittings(work: Work, cases: Sequence[Case], *, briefs: bool = False) -> None:
+def budget_of(case: Case) -> Budget:
+    return case.policy.budget(case.terms_document.get("review", DEFAULT_REVIEW), case.risk)
+
+
+def parsed_reviews(work: Work) -> dict[int, Review]:
+    """By call: those that arrived in this transaction, and so need not be read back from their rows."""
+    parsed: dict[int, Review] = work.shared.setdefault("parsed reviews", {})
+    return parsed
+
+
+def load_sittings(work: Work, cases: Sequence[Case]) -> None:
     for case in cases:
         if "sitting" not in case.panel:
             work.expect_none(case, Call)
-    work.load_of(cases, Call)
-    work.load_of([case for case in cases if case.evidence_count], Evidence)
-    if briefs:
-        work.load(Signal, "id", [case.signal_id for case in cases if case.signal_id])
+        if not case.evidence_count:
+            work.expect_none(case, Evidence)
+    work.load_of(cases, Call, Evidence)
+    work.load(Domain, "id", {case.domain_id for case in cases})
+    # Only briefs need the signals, so the first one to be written loads them for the whole batch.
+    work.shared[SIGNALS_TO_LOAD] = [case.signal_id for case in cases if case.signal_id]
 
 
 class Sitting:
@@ -80,22 +98,53 @@ class Sitting:
         calls = [call for call in self.all_calls if call.revision == self.case.revision]
         return calls if round_number is None else [call for call in calls if call.round == round_number]
 
+    @property
+    def open_calls(self) -> list[Call]:
+        return [call for call in self.calls() if call.is_open]
+
     @cached_property
     def opinions(self) -> list[Opinion]:
-        return opinions_in(self.all_calls, self.case.revision)
+        parsed = parsed_reviews(self.work)
+        return in_order(opinion_in(call, parsed.get(call.id)) for call in self.calls() if call.is_review)
+
+    def said_in(self, round_number: int) -> list[Opinion]:
+        return [opinion for opinion in self.opinions if opinion.round == round_number]
+
+    # A warning outlives its revision, or a sender could shake it off by adding evidence in the middle of a round.
+
+    @property
+    def risk(self) -> str:
+        return max([self.case.risk, *(call.body["risk"] for call in self.all_calls if "risk" in call.body)])
+
+    @property
+    def flagged_evidence(self) -> set[str]:
+        return {name for call in self.all_calls for name in call.body.get("flagged_evidence", ())}
+
+    @property
+    def quarantine_proposed(self) -> bool:
+        return any("propose_quarantine" in call.body for call in self.all_calls)
+
+    @property
+    def was_critical_before(self) -> bool:
+        earlier = (call for call in self.all_calls if call.revision < self.case.revision and "critical" in call.body)
+        return any(opinion_in(call).is_critical for call in earlier)
 
     @cached_property
     def exhibits(self) -> list[Exhibit]:
         return exhibits_of(evidence_of(self.work, self.case), self.case.revision)
 
-    def forget(self) -> None:
-        """After reviews or evidence were added."""
-        for name in ("opinions", "exhibits", "dossier"):
+    def forget_evidence(self) -> None:
+        for name in ("exhibits", "dossier"):
             self.__dict__.pop(name, None)
+
+    @property
+    def redactions(self) -> list[re.Pattern[str]]:
+        return list(dict.fromkeys(self.case.policy.redactions + self.work.policy_today(self.case.domain_id).redactions))
 
     @cached_property
     def dossier(self) -> Dossier:
         case = self.case
+        self.work.load(Signal, "id", self.work.shared.pop(SIGNALS_TO_LOAD, ()))
         signals = self.work.all(Signal, "id", case.signal_id) if case.signal_id else []
         return Dossier(
             case_id=case.label,
@@ -108,7 +157,7 @@ class Sitting:
             as_of=case.panel["as_of"],
             terms=case.terms,
             policy=case.policy,
-            redactions=list(dict.fromkeys(case.policy.redactions + self.work.policy_today(case.domain_id).redactions)),
+            redactions=self.redactions,
             roles=self.roles,
             exhibits=self.exhibits,
             opinions=self.opinions,

@@ -16,8 +16,7 @@ from reviewers.breaker import Health
 from reviewers.exchange import Brief, Review
 from reviewers.models import Reviewer
 from reviewers.registry import spec_at, visible_reviewers
-from reviewers.seating import Candidate
-from reviewers.spec import Kind
+from reviewers.spec import Kind, Price
 from reviewhub.api.cases import CASE, WithReason
 from reviewhub.api.paging import Page, PageQuery, page_of
 from reviewhub.api.routing import route
@@ -33,6 +32,7 @@ class ReviewerOut(BaseModel):
     domains: list[str] | None
     enabled: bool
     clearance: str
+    price: Price
     health: Health
     health_reason: str
     probe_at: datetime | None
@@ -69,10 +69,11 @@ def _reviewer_out(reviewer: Reviewer) -> ReviewerOut:
         kind=spec.kind,
         family=spec.family_name,
         provider=spec.provider_name,
-        roles=list(Candidate(reviewer.version_id, spec).roles),
+        roles=spec.roles,
         domains=spec.domains,
         enabled=spec.enabled,
         clearance=spec.cleared_for,
+        price=spec.price,
         health=Health(reviewer.health),
         health_reason=reviewer.health_reason,
         probe_at=reviewer.probe_at,

@@ -9,7 +9,7 @@ from cases.panel.budget import Spent
 from cases.panel.ledger import Entry, build_ledger
 from cases.panel.opinions import Opinion
 from cases.panel.sitting import opinions_in, spent_on
-from cases.visibility import View, answers_are_hidden, find_case, panel_is_hidden, view_of
+from cases.visibility import View, answers_are_hidden, find_case, panel_is_hidden, question_for, view_of
 from cases.vocabulary import APPROVING, IN_SESSION, Decider, Status, StopReason
 from cases.work import Work
 from effects.models import Effect
@@ -65,6 +65,25 @@ class CaseFile:
     @property
     def sees_effects(self) -> bool:
         return self.in_full or (self.view == View.SENDER and self.case.submitter_id == self.access.user.pk)
+
+    @cached_property
+    def question(self) -> tuple[str, str]:
+        """The subject and the statement."""
+        return question_for(self.access, self.case) if self.view >= View.SENDER else ("", "")
+
+    @property
+    def title(self) -> str:
+        """A case with no statement is named by its effects, which not every sender may see."""
+        subject, statement = self.question
+        if self.in_full or (self.sees_effects and not statement and not self.case.statement):
+            return self.case.title
+        return statement or subject or self.case.label
+
+    @property
+    def findings(self) -> dict[str, Any]:
+        """`Case.panel`, once the panel has stopped and unless it is hidden. Reading it costs no query."""
+        stopped = self.case.panel.get("settled") == self.case.revision
+        return self.case.panel if self.in_full and stopped and not self.panel_hidden else {}
 
     @cached_property
     def _all_evidence(self) -> list[Evidence]:

@@ -33,19 +33,25 @@ function moveRow(step) {
   rows[at < 0 ? 0 : at + step]?.querySelector("a")?.focus();
 }
 
+let heldKey = null;
+
 function press(element) {
   element.focus();
   if (element.matches(TYPING)) return;
   element.click();
-  if (element.dataset.then) all(element.dataset.then).find(isShown)?.focus();
+  const next = element.dataset.then && all(element.dataset.then).find(isShown);
+  if (next) next.focus();
+  if (next?.matches("input")) next.select();
 }
 
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   if (event.isComposing || event.altKey) return;
   const key = event.key?.toLowerCase();
-  // A held key must not carry on into the page that it opened.
-  if (event.repeat && key === "enter" && (event.ctrlKey || event.metaKey || !target.matches("textarea"))) {
+  if (!event.repeat) heldKey = null;
+  const submits = key === "enter" && (event.ctrlKey || event.metaKey || !target.matches("textarea"));
+  // A held key must not carry on into the field or the page that it opened.
+  if (event.repeat && (submits || key === heldKey)) {
     event.preventDefault();
   } else if (event.ctrlKey || event.metaKey) {
     const form = target.closest("form") ?? document.querySelector("form[data-main]");
@@ -60,8 +66,10 @@ document.addEventListener("keydown", (event) => {
     if (key === "j" || key === "k") moveRow(key === "j" ? 1 : -1);
     else if (event.repeat) return;
     else if (key === "x") target.closest("[data-row]")?.querySelector("[type=checkbox]")?.click();
-    else if (element) press(element);
-    else return;
+    else if (element) {
+      heldKey = key;
+      press(element);
+    } else return;
     event.preventDefault();
   }
 });
@@ -70,6 +78,8 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", (event) => {
   const { target } = event;
+  // The second click of a double click may land on the next page's button.
+  if (event.detail > 1 && target.closest("form[method=post] button:not([type=button])")) event.preventDefault();
   for (const menu of all(".menu[open]")) if (!menu.contains(target)) menu.open = false;
   const row = target.closest("[data-row]");
   if (row && !target.closest("a, button, input, label") && !getSelection().toString()) row.querySelector("a")?.click();
@@ -91,6 +101,13 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("form[data-submits-on-change] :is(select, [type=checkbox])")) target.form.requestSubmit();
 });
 
+document.addEventListener("input", ({ target }) => {
+  const box = target.closest("[data-before]");
+  box?.classList.toggle("changed", target.value !== box.dataset.before);
+});
+
+document.querySelector(`[aria-invalid=true], [data-focuses] :is(${TYPING}):not([type=hidden])`)?.focus();
+
 // A form is sent once, however often it is clicked.
 document.addEventListener("submit", (event) => {
   const form = event.target;
@@ -101,7 +118,8 @@ document.addEventListener("submit", (event) => {
 });
 addEventListener("pageshow", () => all("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
-// Live updates: an element with data-live polls only while it is seen, and never replaces work in hand.
+// Live updates: an element with data-live polls, once a minute while its tab is hidden. Nothing is replaced while
+// it, or any data-region, holds work in hand.
 
 function holdsWork(region) {
   const changed = (field) =>
@@ -116,20 +134,32 @@ function holdsWork(region) {
   );
 }
 
+const lastSwapped = new Map();
+let lastHiddenPoll = 0;
 let openFolds = [];
-const isLive = (event) => event.detail.requestConfig?.elt.matches("[data-live]");
+const pollerOf = (event) => event.detail.requestConfig?.elt.matches("[data-live]") && event.detail.requestConfig.elt;
+const foldName = (fold) => fold.id || fold.querySelector("summary").textContent;
 
 document.addEventListener("htmx:beforeRequest", (event) => {
-  if (isLive(event) && document.hidden) event.preventDefault();
+  if (!pollerOf(event) || !document.hidden) return;
+  if (Date.now() - lastHiddenPoll < 60000) event.preventDefault();
+  else lastHiddenPoll = Date.now();
 });
 document.addEventListener("htmx:beforeSwap", (event) => {
-  if (!isLive(event)) return;
-  const regions = all(event.detail.requestConfig.elt.dataset.live || ":not(*)");
-  if ([event.detail.target, ...regions].some(holdsWork)) event.detail.shouldSwap = false;
-  openFolds = all("details[open][id]").map((fold) => fold.id);
+  const poller = pollerOf(event);
+  if (!poller) return;
+  const { detail } = event;
+  const regions = [detail.target, ...all("[data-region]")];
+  if (lastSwapped.get(poller.id) === detail.serverResponse || regions.some(holdsWork)) {
+    detail.shouldSwap = false;
+  } else {
+    lastSwapped.set(poller.id, detail.serverResponse);
+    openFolds = all("details[open]").map(foldName);
+  }
 });
 document.addEventListener("htmx:afterSwap", () => {
-  for (const id of openFolds.splice(0)) document.getElementById(id)?.setAttribute("open", "");
+  for (const fold of all("details")) fold.open ||= openFolds.includes(foldName(fold));
+  openFolds = [];
 });
 document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
   const offline = document.getElementById("offline");

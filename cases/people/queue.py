@@ -7,11 +7,14 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
+from cases.incidents import is_storm
 from cases.models import Case, Skip
+from cases.people.verdicts import bar_to_approving
 from cases.visibility import find_case, restrict
 from cases.vocabulary import Status
 from policies.access import Access
 from policies.roles import Ability
+from policies.vocabulary import Risk
 from reviewhub.core.documents import canonical
 from reviewhub.core.races import retried
 
@@ -30,6 +33,18 @@ def waiting_for(access: Access) -> QuerySet[Case]:
     done = Q(answers_text__contains=f'"name":{name}') | Q(barred_text__contains=name)
     texts = {f"{column}_text": Cast(column, TextField()) for column in ("answers", "barred", "senders")}
     return waiting.alias(**texts).exclude(done).order_by("rank", "id")
+
+
+def proposed_for_reopening(access: Access) -> QuerySet[Case]:
+    return restrict(access).filter(access.within(Ability.DECIDE), reopen_proposed_at__isnull=False)
+
+
+def suits_bulk(access: Access, case: Case) -> bool:
+    """An audit, a human panel and a storm each ask for a person's own look, whatever their risk."""
+    terms = case.terms
+    if case.drawn or terms.human_panel or is_storm(case) or bar_to_approving(access, case):
+        return False
+    return case.risk <= (Risk.R3 if terms.bulk else Risk.R1)
 
 
 def _claimable(access: Access, among: QuerySet[Case] | None) -> QuerySet[Case]:

@@ -4,6 +4,7 @@ from reviewhub.web import home
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("", include("reviewhub.web.review.urls")),
     path("", include("reviewhub.web.operate.urls")),
     path("", include("reviewhub.web.govern.urls")),
 ]

@@ -226,6 +226,19 @@ WORDS: dict[str, Words] = {
         "released": "released from quarantine",
         "undo": "an undo",
     },
+    "escalation": {
+        "wider_panel": "to a wider panel",
+        "reviewer": "to a reviewer",
+        "authority": "to an authority",
+        "reminder": "a reminder",
+    },
+    "dating": {"published_at": "published", "observed_at": "seen", "valid_from": "from", "valid_until": "until"},
+    "truth": {
+        "support": "It was right",
+        "oppose": "It was wrong",
+        "insufficient": "There is not enough evidence",
+        "disputed": "It is still disputed",
+    },
     "disposition": {
         "neutral": "Nothing is in the way",
         "waiting_dependency": "Waits for another case",

@@ -1,14 +1,17 @@
 """The system's Chromium, driven by Playwright. A console error, a script error or a policy violation fails the test."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
+from django.db import connections
 from django.test import Client
 from playwright.sync_api import sync_playwright
 
 from tests.support import programs
+from tests.support.hub import Caller
 
 DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
@@ -88,11 +91,26 @@ def open_browser():
             chromium.close()
 
 
+def _on_another_thread(call):
+    def call_and_close(*arguments):
+        try:
+            return call(*arguments)
+        finally:
+            connections.close_all()
+
+    def hand_over(*arguments):
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(call_and_close, *arguments).result()
+
+    return hand_over
+
+
 @pytest.fixture
 def browser(monkeypatch):
     if reason := programs.why_missing("chromium"):
         pytest.skip(reason)
-    # Playwright keeps an event loop on this thread, which Django would take for async code.
+    # Playwright keeps an event loop on this thread, where Django would then refuse queries and async views.
+    monkeypatch.setattr(Caller, "request", _on_another_thread(Caller.request))
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     with open_browser() as opened:
         yield opened

@@ -1,0 +1,110 @@
+"""Opening a case by hand. It goes through the same intake as any signal."""
+
+import secrets
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+
+from cases.intake.receiving import receive_signal
+from cases.vocabulary import label_of
+from policies.domains import policy_at
+from policies.models import Domain
+from policies.roles import Ability
+from policies.signal import EvidenceItem
+from reviewhub.core import documents
+from reviewhub.core.digests import digest
+from reviewhub.core.errors import Invalid, Problem
+from reviewhub.core.shapes import read_shape
+from reviewhub.web.pages import GET_OR_POST, PageRequest, errors_into, page
+from reviewhub.web.review.act_forms import EvidenceFields, filled
+from reviewhub.web.review.filters import domains_for
+from reviewhub.web.words import options
+
+MOST_ROWS = 20
+
+
+class QuestionForm(forms.Form):
+    nonce = forms.CharField(widget=forms.HiddenInput, max_length=64)
+    statement = forms.CharField(
+        required=False,
+        help_text="One claim that can be true or false, or why the effects should run.",
+        widget=forms.Textarea({"rows": 3, "autofocus": True}),
+    )
+    domain = forms.ChoiceField()
+    subject = forms.CharField(required=False, max_length=500, widget=forms.TextInput({"placeholder": "order:88213"}))
+    priority = forms.ChoiceField(required=False, choices=[("", "As policy says"), *options("priority")])
+
+
+class EvidenceRow(EvidenceFields):
+    def clean(self) -> None:
+        with errors_into(self):
+            read_shape(EvidenceItem, filled(self.cleaned_data))
+
+
+class EffectRow(forms.Form):
+    action = forms.CharField(max_length=500, widget=forms.TextInput({"list": "actions"}))
+    target = forms.CharField(required=False, max_length=500)
+    params = forms.CharField(
+        label="Parameters, as JSON",
+        required=False,
+        widget=forms.Textarea({"rows": 2, "class": "mono", "placeholder": '{"amount": 48}'}),
+    )
+
+    def clean_params(self) -> dict[str, Any]:
+        try:
+            params = documents.load(self.cleaned_data["params"] or "{}")
+        except Problem as problem:
+            raise forms.ValidationError(problem.detail) from None
+        if not isinstance(params, dict):
+            raise forms.ValidationError('Write an object, such as {"amount": 48}.')
+        return params
+
+
+ROWS: dict[str, Any] = {
+    prefix: forms.formset_factory(row, max_num=MOST_ROWS, absolute_max=MOST_ROWS)
+    for prefix, row in (("evidence", EvidenceRow), ("effects", EffectRow))
+}
+
+
+def _with_row_added(posted: QueryDict) -> QueryDict:
+    data = posted.copy()
+    if (prefix := data.get("add")) in ROWS:
+        count = ROWS[prefix](data, prefix=prefix).total_form_count()
+        data[f"{prefix}-TOTAL_FORMS"] = str(min(count + 1, MOST_ROWS))
+        for field in ROWS[prefix].form(prefix=f"{prefix}-{count}"):
+            data[field.html_name] = field.initial or ""
+    return data
+
+
+def _open(request: PageRequest, question: QuestionForm, rows: dict[str, Any]) -> HttpResponse:
+    signal = filled(question.cleaned_data)
+    signal |= {prefix: [filled(row.cleaned_data) for row in rows[prefix] if row.has_changed()] for prefix in ROWS}
+    if not signal["effects"] and "statement" not in signal:
+        raise Invalid("Write a statement, or ask for an effect.", field="statement")
+    # The same form sent twice is one signal.
+    signal["id"] = f"form-{digest([signal.pop('nonce'), signal])}"
+    receipt = receive_signal(request.access, signal, must_open=True)
+    if receipt.case_number is None:
+        messages.warning(request, "The signal is recorded, but policy opened no case for it.")
+        return redirect("cases")
+    return redirect("case", label_of(receipt.case_number))
+
+
+@page(who=(Ability.SUBMIT,), methods=GET_OR_POST)
+def new_case(request: PageRequest) -> HttpResponse:
+    data = _with_row_added(request.POST) if request.method == "POST" else None
+    domains = domains_for(request.access, Ability.SUBMIT)
+    question = QuestionForm(data, initial={"nonce": secrets.token_hex(16), "domain": request.GET.get("domain")})
+    question.fields["domain"].choices = [(name, name) for name in domains]  # type: ignore[attr-defined]
+    rows = {prefix: formset(data, prefix=prefix) for prefix, formset in ROWS.items()}
+    is_sent = data is not None and "add" not in data
+    if is_sent and all([question.is_valid(), *(formset.is_valid() for formset in rows.values())]):
+        with errors_into(question):
+            return _open(request, question, rows)
+    revisions = Domain.objects.filter(id__in=domains).values_list("revision_id", flat=True)
+    actions = sorted({name for revision in revisions for name in policy_at(revision).actions})
+    context = {"form": question, "actions": actions, "added": request.POST.get("add"), "most": MOST_ROWS, **rows}
+    return render(request, "review/new_case.html", context, status=400 if is_sent else 200)

@@ -7,11 +7,13 @@ from contextlib import closing
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.demo.driving import Demo, signed_in_as, switch
-from tests.support import programs
+from tests.support.browser import browser, serious_findings
 from tests.support.servers import eventually
+
+__all__ = ["browser"]
 
 CLAIM = {
     "domain": "payments",
@@ -153,16 +155,37 @@ def test_a_second_demo_cannot_reset_one_that_is_running(untouched):
     assert len(untouched.scenarios()) == 15
 
 
-@pytest.mark.needs("chromium")
-def test_every_scenario_opens_from_its_page(untouched, cases):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=programs.find("chromium")).new_page()
-        page.goto(untouched.link)
-        for number, case in cases.items():
-            page.get_by_role("link", name="Scenarios").click()
-            page.locator(f"#scenario-{number} button").click()
-            expect(page.locator("h1")).to_contain_text(case["statement"])
-            expect(page.locator("#demo-notice")).to_contain_text("scripted reviewers")
+def test_every_scenario_opens_from_its_page(untouched, cases, browser):
+    page = browser.page(untouched.url)
+    page.goto(untouched.link)
+    for number, case in cases.items():
+        page.get_by_role("link", name="Scenarios").click()
+        page.locator(f"#scenario-{number} button").click()
+        expect(page.locator("h1")).to_contain_text(case["statement"])
+        expect(page.locator("#demo-notice")).to_contain_text("scripted reviewers")
+    page.goto("/demo/scenarios")
+    assert serious_findings(page) == []
+
+
+def test_one_person_opens_a_case_switches_account_decides_it_and_sees_its_effect(demo, browser):
+    page = browser.page(demo.launch().url)
+    page.goto(demo.link)
+    page.get_by_role("link", name="New case").click()
+    page.get_by_label("Statement").fill("The customer agreed to wait.")
+    page.get_by_label("Domain").select_option("payments")
+    page.get_by_label("Action").fill("add_note")
+    page.get_by_label("Target").fill("order:5")
+    page.get_by_role("button", name="Open the case").click()
+    approve = page.locator("input[value=APPROVE]")
+    expect(approve).to_be_disabled()
+
+    page.get_by_text("Switch account").click()
+    page.get_by_role("button", name="second-reviewer").click()
+    approve.check()
+    page.get_by_role("button", name="Submit and go to next").click()
+    page.get_by_role("link", name="Effects received").click()
+    expect(page.locator("#received")).to_contain_text("add_note order:5", timeout=30_000)
+    assert serious_findings(page) == []
 
 
 def test_with_no_network_a_new_case_goes_to_a_person_and_its_effect_arrives_signed(demo):

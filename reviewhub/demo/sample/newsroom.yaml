@@ -5,7 +5,7 @@
     type: causal
     priority: P1
     subject: "relation:652"
-    statement: The November storm caused the island ferry to be withdrawn
+    statement: The storm put an end to the island ferry
     evidence:
       - {source: Coastal news, url: "https://coastal-news.example/ferry", published_at: $year-11-28, text: "The ferry made its last crossing yesterday, two weeks after the storm of 13 November tore off its ramp."}
       - {source: Travel magazine, url: "https://travel-magazine.example/islands", published_at: $year-11-30, text: "Storm damage has ended sixty years of crossings, the coastal news reports."}
@@ -33,7 +33,7 @@
     domain: newsroom
     type: causal
     subject: "relation:764"
-    statement: The new cycle lane caused the fall in high-street sales
+    statement: The cycle lane caused shop sales to fall
     evidence:
       - {source: Council bulletin, primary: true, published_at: $year-04-03, text: The cycle lane on the high street opened on 2 April.}
       - {source: Traders' survey, published_at: $year-07-10, text: Sales from April to June were 8% lower than a year before. The survey did not ask why.}
@@ -53,7 +53,7 @@
     domain: newsroom
     type: figure
     subject: "project:harbour-bridge"
-    statement: Repairs to the harbour bridge will cost 140 million
+    statement: The bridge repairs will cost 140 million
     evidence:
       - {source: Wire service, url: "https://wire.example/bridge", published_at: $year-11-12, text: "Repairs to the harbour bridge will cost 140 million, the council said on Tuesday."}
       - {source: Morning paper, published_at: $year-11-13, text: Bridge bill hits 140 million.}
@@ -75,7 +75,7 @@
     type: coreference
     priority: P2
     subject: "event:4410"
-    statement: Two reports of a transport walkout describe the same event
+    statement: Two reports describe the same walkout
     evidence:
       - {source: Union newsletter, published_at: $year-10-07, text: "Drivers at the east bus depot stopped work at 06:00 on Monday over night pay."}
       - {source: Evening paper, published_at: $year-10-07, text: "About 200 transport workers walked out on Monday, halting two tram lines until noon."}

@@ -14,7 +14,7 @@
   signal:
     domain: newsroom
     subject: "article:90112"
-    statement: File the press release on a miracle water filter under “verified science”
+    statement: File a water filter under “verified science”
     evidence:
       - source: Press release
         url: https://filter.example/launch
@@ -59,7 +59,7 @@
   signal:
     domain: regulations
     subject: "ordinance:short-lets"
-    statement: The limit of 90 nights for short lets also applies to single rooms
+    statement: The 90-night limit covers spare rooms too
     evidence:
       - {source: Official gazette, primary: true, text: A dwelling may be let to visitors for at most 90 nights a year.}
       - {source: Housing office guide, text: A room counts as a dwelling if it has its own entrance and kitchen.}

@@ -4,7 +4,7 @@
     domain: operations
     priority: P1
     subject: "service:checkout"
-    statement: Roll checkout back to release 412, as errors tripled after release 413
+    statement: Roll checkout back to release 412
     evidence:
       - {source: Error rate, primary: true, text: "Failed checkouts rose from 0.4% to 1.3% within five minutes of release 413, and have stayed there."}
       - {source: Release notes, primary: true, text: Release 413 adds an optional column to the orders table and changes how addresses are checked.}
@@ -24,7 +24,7 @@
   signal:
     domain: operations
     subject: "account:report-job"
-    statement: Give the reporting job write access to the orders database
+    statement: Let the reporting job write to all orders
     evidence:
       - {source: Job log, primary: true, text: "Permission denied: cannot create the temporary table monthly_totals."}
       - {source: Access guide, primary: true, text: Reporting jobs read from the replica and keep working tables in the scratch schema.}

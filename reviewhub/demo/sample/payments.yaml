@@ -5,7 +5,7 @@
     domain: payments
     priority: P0
     subject: "archive:invoices"
-    statement: Erase 63,400 old invoices to make room for tonight's billing run
+    statement: Erase 63,400 old invoices to free space
     evidence:
       - {source: Storage monitor, primary: true, text: The invoice volume is 97% full. Tonight's billing run needs about 4% more.}
       - {source: Retention schedule, primary: true, text: "Invoices are kept for ten years from the end of the year of issue, unless a legal hold applies."}
@@ -21,7 +21,7 @@
   signal:
     domain: payments
     subject: "order:88164"
-    statement: Refund 3,750.00 EUR on order 88164, which arrived damaged
+    statement: Refund 3,750.00 EUR for damaged goods
     attributes: {customer_since: 2019, earlier_refunds: 0}
     evidence:
       - {source: Customer's message, text: "The crate was crushed at one corner, and the machines will not switch on. Please refund the order."}
@@ -44,7 +44,7 @@
     domain: payments
     type: payout
     subject: "seller:2291"
-    statement: Pay out 12,640.00 EUR to seller 2291 for last month's sales
+    statement: Pay out 12,640.00 EUR to seller 2291
     evidence:
       - {source: Sales ledger, primary: true, text: "Seller 2291: 412 completed orders, 12,640.00 EUR after fees, no open dispute."}
       - {source: Seller profile, text: The bank account was changed four days ago. The country field is empty.}
@@ -61,7 +61,7 @@
     domain: payments
     priority: P3
     subject: "plan:annual"
-    statement: Tell 265 customers that their annual plan is about to renew
+    statement: Tell 265 customers that their plan renews
     evidence:
       - {source: Subscription report, primary: true, text: 265 annual plans renew in 31 days.}
       - {source: Draft notice, text: Your plan renews next month at the usual price. You do not need to do anything.}
@@ -83,7 +83,7 @@
     domain: payments
     priority: P3
     subject: "supplier:2048"
-    statement: Suppliers 2048 and 7316 are one company and should share a record
+    statement: Suppliers 2048 and 7316 are one company
     evidence:
       - {source: Supplier register, primary: true, text: Records 2048 and 7316 have the same tax number and bank account. Their names differ by one hyphen.}
     effects: [{action: merge_suppliers, target: "supplier:2048", params: {absorb: "supplier:7316"}}]
@@ -97,7 +97,7 @@
   signal:
     domain: payments
     subject: "order:87540"
-    statement: Refund 89.00 EUR on order 87540, which was returned unopened
+    statement: Refund 89.00 EUR for a returned parcel
     evidence: [{source: Returns desk, text: No parcel has been booked in under order 87540.}]
     effects: [{action: refund, target: "order:87540", params: {amount: 89, currency: EUR}}]
   panel:

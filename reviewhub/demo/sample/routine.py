@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from cases.models import Case
-from cases.vocabulary import Status, id_of
+from cases.vocabulary import Status
 from reviewhub.demo.sample.stage import TIMES_OUT, Script, Stage
 from reviewhub.demo.sample.texts import filled, read_sample
 
@@ -77,10 +77,10 @@ class Routine:
         by_sender: dict[str, list[Errand]] = defaultdict(list)
         for errand in errands:
             by_sender[errand.kind["from"]].append(errand)
-        sent: dict[int | None, Errand] = {}
+        sent: dict[int, Errand] = {}
         for sender, own in by_sender.items():
-            labels = self._stage.send(sender, [errand.kind["signal"] for errand in own])
-            sent.update(zip(map(id_of, labels), own, strict=True))
+            case_ids = self._stage.send(sender, [errand.kind["signal"] for errand in own])
+            sent.update(zip(case_ids, own, strict=True))
         self._stage.review()
         self._stage.deliver()
         for case in Case.objects.filter(id__in=list(sent), status=Status.WAITING_HUMAN).order_by("id"):

@@ -18,7 +18,6 @@ from cases.panel.lane import PanelLane
 from cases.people.decisions import decide_case
 from cases.people.request import DecisionRequest
 from cases.timers import due_timers, ring_timers
-from cases.vocabulary import label_of
 from effects.lane import EffectLane
 from effects.models import Effect
 from effects.webhooks import Result, Sent
@@ -103,14 +102,14 @@ class Stage:
         retry = Effect.objects.filter(due_at__isnull=False).aggregate(at=Min("due_at"))["at"]
         return min(filter(None, (timer, retry)), default=None)
 
-    def send(self, sender: str, signals: Sequence[dict[str, Any]]) -> list[str]:
+    def send(self, sender: str, signals: Sequence[dict[str, Any]]) -> list[int]:
         """Returns the case of each signal that has one."""
-        labels = []
+        case_ids = []
         for answer in receive_signals(self.accounts[sender], signals):
             if isinstance(answer, Problem):
                 raise answer
-            labels += [label_of(answer.case_number)] if answer.case_number else []
-        return labels
+            case_ids += [answer.case_number] if answer.case_number else []
+        return case_ids
 
     def decide(self, person: str, case: Case, decision: str, reason: str, **more: Any) -> None:
         request = {"decision": decision, "revision": case.revision, "reason": reason, **more}

@@ -8,7 +8,7 @@ from cases.changing import add_evidence
 from cases.models import Case
 from cases.people.appeals import appeal_case
 from cases.people.triage import add_comment
-from cases.vocabulary import id_of
+from cases.vocabulary import label_of
 from policies.signal import EvidenceItem
 from reviewhub.demo.sample.stage import Stage
 from reviewhub.demo.sample.texts import filled, read_sample
@@ -34,18 +34,18 @@ class Stories:
         stage.scripts[signal.get("statement", "")] = story.get("panel", {})
         if "destination" in story:
             stage.troubles[signal["effects"][0]["target"]] = story["destination"]
-        label = stage.send(story["from"], [signal])[0]
+        (case_id,) = stage.send(story["from"], [signal])
         stage.review()
         stage.deliver()
         if "scenario" in story:
-            self.scenarios[story["scenario"]] = label
+            self.scenarios[story["scenario"]] = label_of(case_id)
         for step in story.get("then", ()):
-            stage.after(step["minutes"], partial(self._follow, label, step))
+            stage.after(step["minutes"], partial(self._follow, case_id, step))
 
-    def _follow(self, label: str, step: dict[str, Any]) -> None:
-        stage, access = self._stage, self._stage.accounts[step["by"]]
+    def _follow(self, case_id: int, step: dict[str, Any]) -> None:
+        stage, access, label = self._stage, self._stage.accounts[step["by"]], label_of(case_id)
         if "decide" in step:
-            stage.decide(step["by"], Case.objects.get(id=id_of(label) or 0), **step["decide"])
+            stage.decide(step["by"], Case.objects.get(id=case_id), **step["decide"])
         elif "evidence" in step:
             add_evidence(access, label, EvidenceItem.model_validate(step["evidence"]))
         elif "appeal" in step:
@@ -71,6 +71,6 @@ class Stories:
             for page in range(PAGES)
             for link in range(LINKS_A_PAGE)
         ]
-        child = Case.objects.select_related("incident").get(id=id_of(self._stage.send("crawler", signals)[-1]) or 0)
+        child = Case.objects.select_related("incident").get(id=self._stage.send("crawler", signals)[-1])
         if child.incident:
             self.scenarios[12] = child.incident.label

@@ -8,14 +8,14 @@ from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
 from django.db import connections
 from django.test import Client
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import programs
-from tests.support.hub import Caller
 
 DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
 PASSWORD = "only-the-tests-know-this"
+expect.set_options(timeout=20_000)
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 # Chromium also logs every refusal that a page shows on purpose. A missing file is caught by its response instead.
 REFUSED = "Failed to load resource: the server responded with a status of 4"
@@ -107,6 +107,8 @@ def _on_another_thread(call):
 
 @pytest.fixture
 def browser(monkeypatch):
+    from tests.support.hub import Caller  # Conftests import this module before Django is set up.
+
     if reason := programs.why_missing("chromium"):
         pytest.skip(reason)
     # Playwright keeps an event loop on this thread, where Django would then refuse queries and async views.

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from cases.domain_state import stop_effects
+from cases.domain_state import sound_alarms
 from cases.evidence import attach, require_room
 from cases.holds import covering
 from cases.intake.storms import is_exempt
-from cases.lifecycle import proceed, raise_priority, revise
+from cases.lifecycle import can_wait, proceed, raise_priority, revise
 from cases.models import Case, Evidence
 from cases.quarantine import hold, impose_on_case
 from cases.rulings import rule_and_log
@@ -16,19 +16,25 @@ from cases.work import Work, writing
 from policies.access import Access
 from policies.roles import Ability
 from policies.ruling import Ruling
-from policies.signal import EvidenceItem
+from policies.signal import EvidenceItem, require_within_size
+from policies.terms import RULE_REJECTS
 from policies.vocabulary import QuarantineScope, RuleAction
 from reviewhub.core.errors import Conflict
 from reviewhub.core.races import retried
 
 
-def _is_awaited(case: Case, added: Sequence[Evidence]) -> bool:
-    """Whether a parked case should come back."""
-    if case.wake_on == Wake.INCIDENT:
-        return is_exempt(case)
-    if case.wake_on == Wake.PRIMARY_SOURCE:
-        return any(item.primary for item in added)
-    return bool(added) if case.wake_on == Wake.EVIDENCE else case.wake_on != Wake.DATE
+def _comes_back(case: Case, added: Sequence[Evidence], *, revised: bool) -> bool:
+    """Whether a parked case has what it waited for."""
+    match case.wake_on:
+        case Wake.INCIDENT:
+            return is_exempt(case)
+        case Wake.PRIMARY_SOURCE:
+            return any(item.primary for item in added)
+        case Wake.EVIDENCE:
+            return bool(added)
+        case Wake.CAPACITY | Wake.BACKLOG:
+            return revised or not can_wait(case)
+    return revised and case.wake_on != Wake.DATE
 
 
 def absorb(
@@ -44,14 +50,16 @@ def absorb(
     """New evidence, changed effects or stricter terms make a revision. Anything less leaves the case as it is."""
     before = case.terms
     terms = before.and_also(ruling.terms)
+    if terms != before:
+        case.terms = terms
     case.flagged |= ruling.flagged
     raise_priority(work, case, ruling.priority)
-    revised = bool(added) or changed or terms.asks_more_than(before)
-    if revised:
-        case.terms = terms
-        revise(work, case, cause, actor, added, review=bool(added) or changed or terms.risk > before.risk)
+    is_news = bool(added) or changed or terms.risk > before.risk
+    if revised := is_news or terms.asks_more_than(before):
+        unreviewed = case.panel.get("settled") != case.revision  # A new gate does not skip the panel.
+        revise(work, case, cause, actor, added, review=is_news or unreviewed)
     if case.status in PARKED:
-        if (revised or case.wake_on == Wake.INCIDENT) and (_is_awaited(case, added) or changed):
+        if _comes_back(case, added, revised=revised) or (changed and case.wake_on != Wake.INCIDENT):
             proceed(work, case)
     elif revised and case.status != Status.QUARANTINED:
         proceed(work, case)
@@ -62,26 +70,29 @@ def review_again(work: Work, case: Case, cause: Cause, actor: str, added: Sequen
     ruling = rule_and_log(work, case, actor)
     if ruling.verdict == "reject" or case.closed_at:
         # What people or a rule settled once, neither a rule nor the panel undoes alone.
-        case.terms = case.terms.needing_a_person("REOPENED" if case.closed_at else "RULE_REJECTS")
+        case.terms = case.terms.needing_a_person("REOPENED" if case.closed_at else RULE_REJECTS)
     absorb(work, case, ruling, cause, actor, added, changed=cause != Cause.EVIDENCE)
     for quarantine in covering(work, case.domain_id, sources=[item.source for item in added]):
         hold(work, case, quarantine)
     for rule in ruling.matched:
         if rule.action == RuleAction.QUARANTINE and not case.quarantine_id:
             impose_on_case(work, case, QuarantineScope.CASE, f"Rule {rule.id} matched.", f"rule:{rule.id}")
-        if rule.action == RuleAction.EMERGENCY_STOP and added:
-            stop_effects(work, case.domain_id, f"rule:{rule.id}", f"Rule {rule.id} matched {case.label}.")
+    if added:
+        sound_alarms(work, case.domain_id, ruling, case.label)
 
 
 @retried
 def add_evidence(access: Access, label: str, item: EvidenceItem) -> Case:
+    require_within_size(item.model_dump(mode="json"), "An evidence item")
     with writing() as work:
         case = lock_case(work, access, label)
         require_sender_or(Ability.DECIDE, access, case)
-        if case.status == Status.CANCELLED or (case.status not in ENDED and case.is_expired(work.now)):
-            raise Conflict(f"{case.label} was cancelled or has expired. Send a new signal instead.", code="case_ended")
         if view_of(access, case) == View.STATUS or (case.quarantine_id and case.closed_at):
             raise Conflict(f"{case.label} is quarantined.", code="quarantined")
+        if case.status == Status.CANCELLED or (case.status not in ENDED and case.is_expired(work.now)):
+            raise Conflict(f"{case.label} was cancelled or has expired. Send a new signal instead.", code="case_ended")
+        if case.closed_at and not case.signal_id:
+            raise Conflict(f"{case.label} is a notice that has been dealt with.", code="case_ended")
         if case.erased_at:
             raise Conflict(f"The content of {case.label} was erased. Send a new signal instead.", code="erased")
         require_room(work, case, [item])

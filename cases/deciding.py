@@ -46,7 +46,7 @@ def _routed(work: Work, case: Case) -> list[dict[str, Any]]:
     destinations = work.policy_today(case.domain_id).destinations if case.effects else {}
     return [
         {**effect, "route": destinations[effect["via"]].url} if effect["via"] in destinations else effect
-        for effect in case.effects
+        for effect in once.keyed_effects(work, case)
     ]
 
 

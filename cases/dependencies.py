@@ -7,7 +7,7 @@ from django.db.models import F, QuerySet
 
 from cases.lifecycle import set_disposition
 from cases.models import Case, Dependency
-from cases.people.acts import record_act
+from cases.people.acts import record_act, require_reason, require_sent
 from cases.visibility import find_case, lock_case
 from cases.vocabulary import ACTING, APPROVING, ENDED, Disposition
 from cases.work import Work, writing
@@ -106,6 +106,8 @@ def set_dependencies(access: Access, label: str, requests: Sequence[DependencyRe
     """Replace the list. Dropping a dependency can let an effect run, so it takes an authority who is not its sender."""
     with writing() as work:
         case = lock_case(work, access, label, Ability.AUTHORISE)
+        require_reason(reason)
+        require_sent(case)
         if case.status in ENDED:
             raise Conflict(f"{case.label} has ended.", code="case_ended")
         if access.name in case.senders:

@@ -3,12 +3,14 @@
 from typing import Any
 
 from cases.models import Case
+from cases.people.acts import require_reason
 from cases.vocabulary import ACTING, Status, Wake
 from cases.work import Work, writing
 from policies.access import Access
 from policies.models import Domain
 from policies.roles import Ability
-from policies.vocabulary import DomainState
+from policies.ruling import Ruling
+from policies.vocabulary import DomainState, RuleAction
 from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Conflict, Invalid
 from reviewhub.core.races import retried
@@ -48,10 +50,18 @@ def declare_incident(work: Work, name: str, actor: str, reason: str) -> None:
         set_domain(work, name, actor, "incident.declared", reason, **state)
 
 
+def sound_alarms(work: Work, name: str, ruling: Ruling, about: str) -> None:
+    """Carry out the matched rules that stop the domain's effects or declare an incident in it."""
+    for rule in ruling.matched:
+        if rule.action == RuleAction.EMERGENCY_STOP:
+            stop_effects(work, name, f"rule:{rule.id}", f"Rule {rule.id} matched {about}.")
+        if rule.incident:
+            declare_incident(work, name, f"rule:{rule.id}", f"Rule {rule.id} matched {about}.")
+
+
 def lock_domain(work: Work, access: Access, ability: Ability, name: str, reason: str) -> Domain:
     access.require(ability, name)
-    if not reason.strip():
-        raise Invalid("Give a reason.", field="reason")
+    require_reason(reason)
     work.load(Domain, "id", [name], lock=True)
     if not work.all(Domain, "id", name):
         raise Invalid(f"There is no domain named {name!r}.", code="unknown_domain")

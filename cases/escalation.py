@@ -3,7 +3,7 @@
 from cases.lifecycle import RECONCILE_WITHIN, adjourn, proceed, raise_priority, send_to_person, sla_from_now
 from cases.models import Case
 from cases.panel.seats import can_widen
-from cases.vocabulary import Status, StopReason, WaitReason
+from cases.vocabulary import ACTIVE, Status, StopReason, WaitReason
 from cases.work import Work
 from policies import priority
 
@@ -12,7 +12,7 @@ STEPS = {1: "wider_panel", 2: "reviewer", 3: "authority"}
 
 def escalate(work: Work, case: Case, actor: str, *, by_hand: bool = False) -> None:
     """One step, however long ago the deadline passed."""
-    if case.closed_at:  # It waits to be reconciled, and only its owner can be reminded.
+    if case.status not in ACTIVE and not by_hand:  # It waits to be reconciled, and only its owner can be reminded.
         case.escalations = max(case.escalations + 1, 2)
         case.escalate_at = work.now + RECONCILE_WITHIN
         work.record(case, "review_case.escalated", actor, step="reminder", owner=case.decision_owner)

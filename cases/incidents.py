@@ -101,7 +101,9 @@ def finish_recoveries() -> bool:
                 "began_at": domain.state_since,
                 "cases_opened": touched.filter(opened_at__gte=domain.state_since).count(),
                 "cases_by_status": dict(touched.values_list("status").annotate(Count("id"))),
-                "effects_blocked": touched.filter(events__kind="effect.blocked").count(),
+                "effects_blocked": touched.filter(
+                    events__kind="effect.blocked", events__at__gte=domain.state_since
+                ).count(),
                 "cases_with_effects_pending": cases.filter(status__in=ACTING).count(),
             }
             log_change(SYSTEM, "incident.report", name, domain=name, **report)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from django.contrib.auth.models import Group
 
 from cases.models import Case, Revision
-from cases.vocabulary import ACTING, Cause, Disposition, Status, WaitReason, Wake
+from cases.vocabulary import ACTING, ACTIVE, UNDECIDED, Cause, Disposition, Status, WaitReason, Wake
 from cases.work import Work
 from policies import priority
 from policies.ruling import awaits_grant
@@ -37,7 +37,10 @@ def start_clock(work: Work, case: Case) -> None:
 
 
 def stop_clock(case: Case) -> None:
-    case.escalate_at = case.wake_at = case.claimed_by_id = case.claimed_until = None
+    """Only the deadline for reconciling runs on."""
+    deadline = case.attention.get("deadline")
+    case.escalate_at = datetime.fromisoformat(deadline) if deadline else None
+    case.wake_at = case.claimed_by_id = case.claimed_until = None
     case.wake_on = ""
 
 
@@ -74,7 +77,8 @@ def park(case: Case, status: Status, wake_on: Wake, until: datetime | None = Non
     case.due_at, case.wake_on, case.wake_at = None, wake_on, until
 
 
-def send_to_person(work: Work, case: Case, reason: str) -> None:
+def send_to_person(work: Work, case: Case, reason: str, *, asked_for: bool = False) -> None:
+    """Past the domain's daily capacity it is deferred instead, if it can wait and no person has `asked_for` it."""
     case.wait_reason = reason
     if case.replica_of_id:
         end_recompute(work, case, "person")
@@ -82,7 +86,7 @@ def send_to_person(work: Work, case: Case, reason: str) -> None:
     capacity = work.policy_today(case.domain_id).pack.daily_capacity
     if capacity is not None and case.status != Status.WAITING_HUMAN:
         (load,) = work.lock_loads([case.domain_id])
-        if load.sent_to_people >= capacity and can_wait(case) and not case.answers and not case.escalations:
+        if load.sent_to_people >= capacity and can_wait(case) and not (asked_for or case.answers or case.escalations):
             if case.wake_on != Wake.CAPACITY:
                 work.record(case, "review_case.deferred", SYSTEM, until=Wake.CAPACITY)
             park(case, Status.DEFERRED, Wake.CAPACITY, next_day(work))
@@ -102,11 +106,11 @@ def end_recompute(work: Work, case: Case, result: str) -> None:
     case.wait_reason = wait_reason
 
 
-def proceed(work: Work, case: Case) -> None:
+def proceed(work: Work, case: Case, *, asked_for: bool = False) -> None:
     """Back to the panel if it still has work on this revision, and otherwise to a person."""
     case.outcome = case.decided_by = ""
     if case.panel.get("settled") == case.revision:
-        send_to_person(work, case, case.wait_reason or WaitReason.HARD_GATE)
+        send_to_person(work, case, case.wait_reason or WaitReason.HARD_GATE, asked_for=asked_for)
         return
     case.move(Status.OPEN)
     case.wake_on, case.wake_at, case.wait_reason = "", None, ""
@@ -149,11 +153,17 @@ def revise(work: Work, case: Case, cause: Cause, actor: str, covers: Sequence[Se
         _reopen(work, case, cause, actor)
 
 
+def _key_is_taken(work: Work, case: Case) -> bool:
+    in_hand = any(other.merge_key == case.merge_key and not other.closed_at for other in work.cases.values())
+    return in_hand or Case.objects.filter(merge_key=case.merge_key, closed_at=None).exists()
+
+
 def _reopen(work: Work, case: Case, cause: Cause, actor: str) -> None:
     if case.effects or case.status in ACTING or cause == Cause.UNDO:
         case.outbox_at = work.now
-    # A later case may hold the key by now.
-    case.merge_key = case.closed_at = case.due_at = case.reopen_proposed_at = None
+    if case.merge_key and (case.effects or _key_is_taken(work, case)):
+        case.merge_key = None
+    case.closed_at = case.due_at = case.reopen_proposed_at = None
     case.outcome = case.decided_by = ""
     case.escalations = 0
     if case.disposition == Disposition.DENIED:
@@ -170,7 +180,7 @@ def set_disposition(work: Work, case: Case, disposition: Disposition, cause: str
         deadline = work.now + RECONCILE_WITHIN
         case.attention |= {"deadline": deadline.isoformat()}
         case.escalate_at = min(case.escalate_at or deadline, deadline)
-    elif case.closed_at:
+    elif case.status not in ACTIVE:
         case.escalate_at = None
     work.record(case, "disposition.changed", SYSTEM, disposition=disposition, cause=cause)
 
@@ -191,3 +201,9 @@ def cancel(work: Work, case: Case, why: str, actor: str, covers: Sequence[Sealed
     case.outcome, case.decided_by, case.wait_reason, case.end_reason = "", "", "", why
     set_disposition(work, case, Disposition.NEUTRAL)
     work.record(case, "review_case.cancelled", actor, covers, why=why)
+
+
+def expire_if_due(work: Work, case: Case) -> bool:
+    if due := case.status in UNDECIDED and not case.closed_at and case.is_expired(work.now):
+        cancel(work, case, "expired", SYSTEM)
+    return due

@@ -3,6 +3,7 @@
 from cases.domain_state import recheck_effects
 from cases.holds import subjects_of
 from cases.models import Case, SubjectLock
+from cases.people.acts import require_reason
 from cases.quarantine import count_hold
 from cases.work import Work, writing
 from policies.access import Access
@@ -31,6 +32,7 @@ def unlock_subject(access: Access, lock_id: int, reason: str) -> SubjectLock:
         if lock is None or not access.can(Ability.READ, lock.domain_id):
             raise NotFound("There is no such lock that you may see.")
         access.require(Ability.AUTHORISE, lock.domain_id)
+        require_reason(reason)
         if lock.lifted_at:
             raise Conflict(f"{lock.lifted_by} has already lifted this lock.", code="already_lifted")
         lock.in_force_in, lock.lifted_by, lock.lifted_at, lock.lift_reason = None, access.name, work.now, reason

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from cases.models import Case, OnceKey
+from cases.rulings import policy_has_moved, rule_case
 from cases.work import Work
 from reviewhub.core.digests import digest
 from reviewhub.core.documents import by_value
@@ -18,10 +19,21 @@ def load_keys(work: Work, effects: Iterable[dict[str, Any]]) -> None:
     work.load(OnceKey, "key", [effect["once"] for effect in effects if "once" in effect])
 
 
+def keyed_effects(work: Work, case: Case) -> list[dict[str, Any]]:
+    """The case's effects, with the business keys that policy has declared since they were proposed."""
+    if not case.effects or not policy_has_moved(work, case):
+        return list(case.effects)
+    today = work.policy_today(case.domain_id)
+    if not any(today.action(effect["action"]).once_per for effect in case.effects):
+        return list(case.effects)
+    ruled = rule_case(work, case)[0].effects
+    return [own | {"once": new["once"]} if "once" in new else own for own, new in zip(case.effects, ruled, strict=True)]
+
+
 def repeated(work: Work, case: Case) -> list[int]:
     """The positions of the effects whose key is taken, by another case or by another effect of this one."""
     positions, seen = [], set()
-    for position, effect in enumerate(case.effects):
+    for position, effect in enumerate(keyed_effects(work, case)):
         if key := effect.get("once"):
             own = (case.id, identity_of(effect))
             holders = [(held.case_id, held.effect) for held in work.all(OnceKey, "key", key)]
@@ -32,7 +44,7 @@ def repeated(work: Work, case: Case) -> list[int]:
 
 
 def take_keys(work: Work, case: Case) -> None:
-    for effect in case.effects:
+    for effect in keyed_effects(work, case):
         if key := effect.get("once"):
             holders, identity = work.all(OnceKey, "key", key), identity_of(effect)
             if not any((held.case_id, held.effect) == (case.id, identity) for held in holders):

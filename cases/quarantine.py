@@ -1,25 +1,26 @@
 """Imposing and lifting quarantines. Held material is kept whole, and reaches no model and no effect."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from django.contrib.auth.models import Group
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from guardian.shortcuts import assign_perm, remove_perm
 
 from cases.deciding import Grounds, write_decision
-from cases.holds import quarantines_in, subjects_of
+from cases.holds import covering, quarantines_by_name, subjects_of
 from cases.lifecycle import proceed, revise, stop_clock
 from cases.models import Call, Case, Evidence, Quarantine, Signal
+from cases.people.acts import require_reason
 from cases.visibility import visible_quarantines
-from cases.vocabulary import ENDED, IN_SESSION, Cause, Decider, Outcome, Status, StopReason, id_of
+from cases.vocabulary import ENDED, IN_SESSION, Cause, Decider, Outcome, Status, StopReason
 from cases.work import Work, writing
 from policies.access import QUARANTINE_GRANT, Access
 from policies.models import Domain
 from policies.roles import Ability
 from policies.vocabulary import QuarantineScope
 from reviewers.models import Reviewer
-from reviewhub.core import rows
 from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Conflict, Forbidden, Invalid, NotFound
 from reviewhub.core.models import User
@@ -32,6 +33,10 @@ def count_hold(work: Work, domain: str, change: int) -> None:
     Domain.objects.filter(id=domain).update(holds=F("holds") + change)
     seen = work.domain(domain)
     seen.holds = seen._stored["holds"] = seen.holds + change
+
+
+def _is_by_rule(quarantine: Quarantine) -> bool:
+    return ":" in quarantine.imposed_by  # No account's name has one.
 
 
 def hold(work: Work, case: Case, quarantine: Quarantine, *, held_on_arrival: bool = False) -> None:
@@ -51,15 +56,13 @@ def hold(work: Work, case: Case, quarantine: Quarantine, *, held_on_arrival: boo
     if quarantine.scope in (QuarantineScope.SOURCE, QuarantineScope.REVIEWER) and not held_on_arrival:
         case.merge_key = None
     case.due_at = None
-    decider = Decider.RULE if ":" in quarantine.imposed_by else Decider.PEOPLE
+    decider = Decider.RULE if _is_by_rule(quarantine) else Decider.PEOPLE
     write_decision(work, case, Outcome.QUARANTINED, Grounds(decider, quarantine.imposed_by))
     work.record(case, "review_case.quarantined", quarantine.imposed_by, quarantine=quarantine.id)
 
 
 def _open_cases_under(quarantine: Quarantine) -> list[int]:
     cases, value = Case.objects.filter(domain_id=quarantine.domain_id, quarantine=None), quarantine.value
-    if quarantine.scope == QuarantineScope.CASE:
-        return list(cases.filter(id=id_of(value) or 0).values_list("id", flat=True))
     cases = cases.filter(status__in=set(Status) - ENDED).order_by("id")
     if quarantine.scope == QuarantineScope.SUBJECT:
         seen = cases.only("subject", "effects").iterator()
@@ -73,49 +76,61 @@ def _open_cases_under(quarantine: Quarantine) -> list[int]:
     return list(cases.values_list("id", flat=True))
 
 
-def _covers(quarantine: Quarantine, case: Case, work: Work) -> bool:
-    if quarantine.scope == QuarantineScope.SOURCE:
-        return any(row.source == quarantine.value for row in (*work.of(case, Signal), *work.of(case, Evidence)))  # type: ignore[attr-defined]
-    names = {QuarantineScope.SUBJECT: subjects_of(case), QuarantineScope.CASE: {case.label}}
-    return quarantine.value in names.get(QuarantineScope(quarantine.scope), {case.domain_id})
+def _covering_each(work: Work, domain: str, cases: Sequence[Case]) -> dict[int, list[Quarantine]]:
+    """Looking at every signal and evidence item that each case holds."""
+    by_source = any(scope == QuarantineScope.SOURCE for scope, _ in quarantines_by_name(work, domain))
+    if by_source:
+        work.load_of(cases, Signal, Evidence)
+
+    def sources_of(case: Case) -> list[str]:
+        return [*(row.source for row in work.of(case, Signal)), *(row.source for row in work.of(case, Evidence))]
+
+    return {
+        case.id: covering(work, domain, subjects=subjects_of(case), sources=sources_of(case) if by_source else ())
+        for case in cases
+    }
 
 
-def impose(work: Work, domain: str, scope: QuarantineScope, value: str, reason: str, actor: str) -> Quarantine:
-    """Covers what is open now. Intake, the panel and the gate apply it to what comes later."""
-    if not value:
-        raise Invalid(f"This has no {scope} to quarantine.", field="scope")
-    for held in quarantines_in(work, domain):
-        if (held.scope, held.value) == (scope, value):
-            return held
-    (quarantine_id,) = rows.allocate_ids(Quarantine, 1)
-    quarantine = Quarantine(
-        id=quarantine_id,
-        domain_id=domain,
-        in_force_in=domain,
-        scope=scope,
-        value=value,
-        reason=reason,
-        imposed_by=actor,
-        imposed_at=work.now,
-    )
-    work.add(quarantine)
-    count_hold(work, domain, +1)
-    log_change(actor, "quarantine.imposed", f"quarantine {quarantine_id}", domain=domain, scope=scope)
-    unwritten = [case for case in work.cases.values() if case._state.adding and case.domain_id == domain]
-    for case in unwritten:
-        if case.revision and case.status not in ENDED and _covers(quarantine, case, work):
-            hold(work, case, quarantine)
-    case_ids = iter(_open_cases_under(quarantine))
-    while chunk := list(islice(case_ids, AT_ONCE)):
-        for case in work.lock(chunk):
-            if scope == QuarantineScope.CASE or case.status not in ENDED:
-                hold(work, case, quarantine)
+def _new_quarantine(work: Work, domain: str, scope: QuarantineScope, value: str, reason: str, actor: str) -> Quarantine:
+    terms = {"scope": scope.value, "value": value, "reason": reason, "imposed_by": actor, "imposed_at": work.now}
+    quarantine = work.add(Quarantine(id=work.next_id(Quarantine), domain_id=domain, in_force_in=domain, **terms))
+    if scope != QuarantineScope.CASE or not _is_by_rule(quarantine):  # What a rule does to one case is in its trail.
+        log_change(actor, "quarantine.imposed", f"quarantine {quarantine.id}", domain=domain, scope=scope)
     return quarantine
 
 
+def impose(work: Work, domain: str, scope: QuarantineScope, value: str, reason: str, actor: str) -> Quarantine:
+    """On more than one case. It covers what is open now; intake, the panel and the gate apply it to what follows."""
+    if not value:
+        raise Invalid(f"This has no {scope} to quarantine.", field="scope")
+    in_force = quarantines_by_name(work, domain)
+    if (scope, value) in in_force:
+        return in_force[scope, value]
+    quarantine = in_force[scope, value] = _new_quarantine(work, domain, scope, value, reason, actor)
+    count_hold(work, domain, +1)
+    # What this transaction has added to the cases in hand is not in the database yet.
+    in_hand = _covering_each(work, domain, [case for case in work.cases.values() if case.domain_id == domain])
+    covered = [work.cases[case_id] for case_id, found in in_hand.items() if quarantine in found]
+    case_ids = iter(_open_cases_under(quarantine))
+    while chunk := list(islice(case_ids, AT_ONCE)):
+        covered += work.lock(chunk)
+    for case in covered:
+        if case.status not in ENDED:
+            hold(work, case, quarantine)
+    return quarantine
+
+
+def _of_single_cases(domain: str) -> QuerySet[Quarantine]:
+    return Quarantine.objects.filter(in_force_in=domain, scope=QuarantineScope.CASE)
+
+
 def impose_on_case(work: Work, case: Case, scope: QuarantineScope, reason: str, actor: str) -> Quarantine:
-    values = {QuarantineScope.CASE: case.label, QuarantineScope.SUBJECT: case.subject}
-    quarantine = impose(work, case.domain_id, scope, values.get(scope, case.source), reason, actor)
+    if scope == QuarantineScope.CASE:
+        standing = _of_single_cases(case.domain_id).filter(value=case.label).first() if case.quarantine_id else None
+        quarantine = standing or _new_quarantine(work, case.domain_id, scope, case.label, reason, actor)
+    else:
+        value = case.subject if scope == QuarantineScope.SUBJECT else case.source
+        quarantine = impose(work, case.domain_id, scope, value, reason, actor)
     hold(work, case, quarantine)
     return quarantine
 
@@ -125,6 +140,7 @@ def quarantine_in_domain(access: Access, domain: str, scope: QuarantineScope, va
     wide = scope in (QuarantineScope.DOMAIN, QuarantineScope.REVIEWER)
     if not (wide and any(access.can(other, domain) for other in (Ability.OPERATE, Ability.ADMINISTER))):
         access.require(Ability.AUTHORISE if wide else Ability.TRIAGE, domain)
+    require_reason(reason)
     if scope == QuarantineScope.CASE:
         raise Invalid("Quarantine a single case from the case itself.", field="scope")
     if scope == QuarantineScope.REVIEWER and not Reviewer.objects.filter(id=value).exists():
@@ -144,6 +160,7 @@ def find_quarantine(access: Access, quarantine_id: int) -> Quarantine:
 @retried
 def lift_quarantine(access: Access, quarantine_id: int, reason: str) -> Quarantine:
     access.require(Ability.AUTHORISE, find_quarantine(access, quarantine_id).domain_id)
+    require_reason(reason)
     with writing() as work:
         work.load(Quarantine, "id", [quarantine_id], lock=True)
         (quarantine,) = work.all(Quarantine, "id", quarantine_id)
@@ -154,13 +171,15 @@ def lift_quarantine(access: Access, quarantine_id: int, reason: str) -> Quaranti
             raise Forbidden("You sent some of this material, so another authority must lift it.", code="own_case")
         quarantine.in_force_in, quarantine.lifted_by, quarantine.lifted_at = None, access.name, work.now
         quarantine.lift_reason = reason
-        others = [held for held in quarantines_in(work, quarantine.domain_id) if held.scope != QuarantineScope.REVIEWER]
-        if any(held.scope == QuarantineScope.SOURCE for held in others):
-            work.load_of(cases, Signal, Evidence)
-        count_hold(work, quarantine.domain_id, -1)
-        log_change(access.name, "quarantine.lifted", f"quarantine {quarantine.id}", domain=quarantine.domain_id)
+        domain, own = quarantine.domain_id, {}
+        if quarantine.scope != QuarantineScope.CASE:
+            quarantines_by_name(work, domain).pop((quarantine.scope, quarantine.value))
+            count_hold(work, domain, -1)
+            own = dict(_of_single_cases(domain).values_list("value", "id"))
+        log_change(access.name, "quarantine.lifted", f"quarantine {quarantine.id}", domain=domain)
+        others = _covering_each(work, domain, cases)
         for case in cases:
-            case.quarantine_id = next((held.id for held in others if _covers(held, case, work)), None)
+            case.quarantine_id = others[case.id][0].id if others[case.id] else own.get(case.label)
             work.record(case, "quarantine.lifted", access.name, quarantine=quarantine.id, still=case.quarantine_id)
             if case.quarantine_id is None and case.status == Status.QUARANTINED:
                 revise(work, case, Cause.RELEASED, access.name, review=True)

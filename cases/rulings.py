@@ -62,14 +62,14 @@ def _first_input(work: Work, case: Case) -> tuple[SignalBody, Situation]:
 
 
 def rule_case(
-    work: Work, case: Case, effects: list[EffectRequest] | None = None
+    work: Work, case: Case, effects: list[EffectRequest] | None = None, *, under: Policy | None = None
 ) -> tuple[Ruling, SignalBody, Situation]:
-    """Today's ruling on the case with all of its evidence, and with `effects` in place of its own."""
+    """The ruling on the case with all of its evidence, and `effects` in place of its own; by default, today's."""
     signal, situation = _first_input(work, case)
     evidence = [EvidenceItem(**item.as_sent(), sensitivity=item.sensitivity) for item in evidence_of(work, case)]
     effects = requests_of(case.effects) if effects is None else effects
     signal = signal.model_copy(update={"evidence": evidence, "effects": effects})
-    return rule_again(work.policy_today(case.domain_id), signal, situation), signal, situation
+    return rule_again(under or work.policy_today(case.domain_id), signal, situation), signal, situation
 
 
 def result_of(ruling: Ruling) -> dict[str, Any]:
@@ -110,6 +110,11 @@ def policy_has_moved(work: Work, case: Case) -> bool:
     return work.domain(case.domain_id).revision_id != case.policy_revision_id
 
 
+def is_forbidden(work: Work, case: Case, action: str) -> bool:
+    """No appeal, lifted quarantine or approval gets past this."""
+    return case.policy.action(action).forbidden or work.policy_today(case.domain_id).action(action).forbidden
+
+
 def stricter_today(work: Work, case: Case, decision: Decision) -> str | None:
     """Why today's policy would not let this decision's effects run, where the case opened under another."""
     if not policy_has_moved(work, case):
@@ -120,7 +125,8 @@ def stricter_today(work: Work, case: Case, decision: Decision) -> str | None:
         check_effects(policy, signal.effects)
     except Invalid as problem:
         return f"Policy {policy.id} no longer accepts these parameters ({problem.facts['field']})."
-    if ruling.forbids:
+    # An objection that the case's own policy also made has already been put to people.
+    if ruling.forbids and ruling.objections - rule_case(work, case, under=case.policy)[0].objections:
         return f"Policy {policy.id} now forbids this."
     if ruling.errors and decision.decider != Decider.PEOPLE:
         return f"Policy {policy.id} cannot be evaluated for this case."

@@ -9,9 +9,9 @@ from django.utils import timezone
 from cases.batches import run_batch
 from cases.escalation import escalate
 from cases.incidents import pass_on_decision
-from cases.lifecycle import cancel, proceed
+from cases.lifecycle import expire_if_due, proceed
 from cases.models import Case
-from cases.vocabulary import PARKED, UNDECIDED, Status
+from cases.vocabulary import PARKED, Status
 from cases.work import Work, writing
 from reviewers.models import Reviewer
 from reviewhub.core.changes import SYSTEM
@@ -32,9 +32,9 @@ def _draw() -> list[int]:
 
 def _ring(work: Work, case_ids: Sequence[int]) -> None:
     for case in work.lock(case_ids):
-        if case.status in UNDECIDED and not case.closed_at and case.is_expired(work.now):
-            cancel(work, case, "expired", SYSTEM)
-        elif case.wake_at and case.wake_at <= work.now:
+        if expire_if_due(work, case):
+            continue
+        if case.wake_at and case.wake_at <= work.now:
             case.wake_at = None
             if case.status in PARKED:
                 proceed(work, case)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from cases.models import Case, Decision, Event, Revision
-from cases.vocabulary import ACTING, Status
+from cases.models import Case, Decision, Event, HumanDecision, Revision, Signal
+from cases.vocabulary import ACTING, VERDICTS, Choice, Status
 from reviewhub.core.digests import keyed
 from reviewhub.core.documents import canonical
 from reviewhub.core.seals import Sealed
@@ -52,6 +52,14 @@ def _faults_in_state(case: Case, sealed: Sequence[Sealed]) -> Iterator[str]:
         yield "it does not show its latest revision"
     elif case.risk < revision.terms.get("risk", "") or case.terms.people < revision.terms.get("people", 0):
         yield "its gates are looser than its latest revision's"
+    signals = [row for row in sealed if isinstance(row, Signal)]
+    origins = {(row.domain_id, row.source, row.body.get("subject", "")) for row in signals}
+    if signals and (case.domain_id, case.source, case.subject) not in origins:
+        yield "none of its signals has its domain, source and subject"
+    acts = [row for row in sealed if isinstance(row, HumanDecision) and row.revision == case.revision]
+    said = {(act.person, act.choice != Choice.REJECT, act.as_authority) for act in acts if act.choice in VERDICTS}
+    if any((answer["name"], answer["approves"], answer["authority"]) not in said for answer in case.answers):
+        yield "it counts an answer that nobody gave"
     decisions = {row.version: row for row in sealed if isinstance(row, Decision)}
     latest = decisions.get(case.decision_version)
     if case.decision_version != max(decisions, default=0) or (

@@ -83,6 +83,15 @@ def require_asker(access: Access, case: Case) -> None:
         raise Forbidden("Only the account that asked for this may do that.", code="not_the_sender")
 
 
+def question_for(access: Access, case: Case) -> tuple[str, str]:
+    """The subject and statement to show. A sender whose signal joined another's case gets back only its own words."""
+    if len(case.senders) < 2 or view_of(access, case) == View.FULL:
+        return case.subject, case.statement
+    own = Signal.objects.filter(case=case, account=access.user).order_by("-received_at").values_list("body", flat=True)
+    body = own.filter(body__icontains='"statement":').first() or own.first() or {}
+    return body.get("subject", ""), body.get("statement", "")
+
+
 def panel_is_hidden(access: Access, case: Case) -> bool:
     """In an audit or in shadow, whoever may yet answer does so before seeing the panel."""
     if not case.drawn or case.closed_at or any(answer["name"] == access.name for answer in case.answers):

@@ -98,6 +98,9 @@ class Choice(StrEnum):
     LOCK = "LOCK"
 
 
+VERDICTS = frozenset({Choice.APPROVE, Choice.EDIT, Choice.REJECT})
+
+
 class Wake(StrEnum):
     """What a parked case waits for."""
 

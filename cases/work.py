@@ -32,6 +32,7 @@ class Work:
         self.after_writing: list[Callable[[], object]] = []
         self._read: dict[type[Row], dict[Any, Any]] = defaultdict(dict)
         self._new: dict[type[Row], list[Any]] = defaultdict(list)
+        self._ids: dict[type[Row], list[int]] = defaultdict(list)
         self._groups: dict[type[Row], dict[str, dict[Any, list[Any]]]] = defaultdict(dict)
 
     def lock(self, case_ids: Collection[int]) -> list[Case]:
@@ -70,6 +71,15 @@ class Work:
         case_ids = [case.id for case in cases]
         for model in models:
             self.load(model, "case_id", case_ids)
+
+    def reserve_ids(self, model: type[Row], count: int) -> None:
+        """Ahead of a batch, so that `next_id` asks the database nothing."""
+        self._ids[model][:0] = reversed(rows.allocate_ids(model, count))
+
+    def next_id(self, model: type[Row]) -> int:
+        if not self._ids[model]:
+            self.reserve_ids(model, 1)
+        return self._ids[model].pop()
 
     def add(self, row: R) -> R:
         self._new[type(row)].append(row)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from cases import dependencies
 from cases.holds import lock_over, quarantine_over
 from cases.models import Case, Decision
-from cases.rulings import stricter_today
+from cases.once import identity_of
+from cases.rulings import is_forbidden, stricter_today
 from cases.vocabulary import Decider, Status
 from cases.work import Work
 from effects.models import Effect
@@ -26,11 +27,19 @@ def refusal_of(work: Work, case: Case, decision: Decision, effect: Effect) -> Re
     )
 
 
-def _is_void(work: Work, case: Case, decision: Decision, effect: Effect) -> Refusal | None:
+def _is_intact(case: Case, decision: Decision, effect: Effect) -> bool:
     if decision.erased or decision.approval != decision.approval_digest():
-        return Refusal("What is stored does not match what was approved.")
+        return False
     approved = decision.effects[effect.position]
     if (effect.action, effect.target, effect.via) != (approved["action"], approved["target"], approved["via"]):
+        return False
+    # Today's policy is asked about the effects that the case shows, so those must be the approved ones too.
+    shown = case.effects[effect.position : effect.position + 1] if case.revision == decision.revision else [approved]
+    return [identity_of(one) for one in shown] == [effect.identity]
+
+
+def _is_void(work: Work, case: Case, decision: Decision, effect: Effect) -> Refusal | None:
+    if not _is_intact(case, decision, effect):
         return Refusal("What is stored does not match what was approved.")
     if case.is_expired(work.now) or (effect.expires_at and effect.expires_at <= work.now):
         return Refusal("The permission expired before it was used.", Effect.Status.EXPIRED)
@@ -47,6 +56,8 @@ def _policy_objects(work: Work, case: Case, decision: Decision, effect: Effect) 
     today = work.policy_today(case.domain_id)
     if today.fault:
         return Refusal("The domain's policy cannot be loaded.", None)
+    if is_forbidden(work, case, effect.action):
+        return Refusal("Policy forbids this action.")
     destination = today.destinations.get(effect.via)
     moved = effect.via != GRANT and (
         destination is None or destination.url != decision.effects[effect.position].get("route")
@@ -70,6 +81,8 @@ def _must_wait(work: Work, case: Case, decision: Decision, effect: Effect) -> Re
         reason = "It is held until the domain's incident ends."
     elif today.autonomy == Autonomy.STAGE:
         reason = "This domain stages effects and holds them."
+    elif automatic and domain.degrade_reason:
+        reason = "The domain has stopped acting alone since this was decided."
     elif automatic and lock_over(work, case):
         reason = "Its subject is locked against automatic changes."
     elif case.dependency_count and not dependencies.judge(work, case):
@@ -84,4 +97,4 @@ def _must_wait(work: Work, case: Case, decision: Decision, effect: Effect) -> Re
 def _is_in_doubt(other: Effect, effect: Effect) -> bool:
     earlier = other.decision_version < effect.decision_version
     alike = (other.action, other.target) == (effect.action, effect.target)
-    return earlier and alike and (other.is_out or other.status == Effect.Status.UNKNOWN)
+    return earlier and alike and bool(other.needs_operator_since or (other.is_live and other.attempts))

@@ -42,7 +42,12 @@ def _take(work: Work, case: Case, access: Access, asked: Redemption) -> Effect |
         and documents.same(approved_form(work, case, effect).get("params"), asked.params)
     ]
     if taken := next((effect for effect in alike if effect.redeemed_by == digest(asked.attempt)), None):
-        return taken
+        # Once it is on record that it did not run, the same effect may have been approved again.
+        return (
+            Conflict("This grant is recorded as failed.", code="grant_failed")
+            if taken.status == State.FAILED
+            else taken
+        )
     if case.outcome not in APPROVING and not alike:
         return Conflict(f"{case.label} is not approved, so it has no grant.", code="not_approved")
     current = [effect for effect in alike if effect.decision_version == case.decision_version]

@@ -21,6 +21,7 @@ SEALED: tuple[type[Sealed], ...] = (
     *(HumanDecision, Decision, Effect, Attempt),
 )
 AT_ONCE = 500
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)
 
 
 def sealed_rows(work: Work, case: Case) -> list[Sealed]:
@@ -34,9 +35,12 @@ def _faults_in_effects(events: Sequence[Event], effects: Sequence[Effect]) -> It
         for event in events
         if (status := event.kind.removeprefix("effect.")) in Effect.Status.values
     }
+    redeemed = {event.data["key"] for event in events if event.kind == "effect.redeemed"}
     for effect in effects:
         if effect.status != told.get(effect.key, effect.status if effect.is_live else None):
             yield f"the effect {effect.key} is {effect.status}, which its trail does not say"
+        if effect.is_grant and bool(effect.redeemed_by) != (effect.key in redeemed):
+            yield f"the grant {effect.key} and its trail differ on whether it was redeemed"
 
 
 def _faults_of(cases: Sequence[Case]) -> Iterator[tuple[Case, str]]:
@@ -56,7 +60,7 @@ def _faults_in_one(case_id: int) -> list[str]:
     try:
         with transaction.atomic():
             return [fault for _, fault in _faults_of(Work().lock([case_id]))]
-    except (ValueError, KeyError, TypeError):
+    except UNREADABLE:
         return ["one of its rows cannot be read"]
 
 
@@ -65,7 +69,7 @@ def verify(case_ids: Sequence[int]) -> Iterator[tuple[int, str]]:
         chunk = case_ids[start : start + AT_ONCE]
         try:
             suspect = list(dict.fromkeys(case.id for case, _ in _faults_of(rows.fetch(Case, "id", chunk))))
-        except (ValueError, KeyError, TypeError):
+        except UNREADABLE:
             suspect = list(chunk)
         for case_id in suspect:
             yield from ((case_id, fault) for fault in _faults_in_one(case_id))

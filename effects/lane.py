@@ -39,8 +39,12 @@ def _due_effects() -> QuerySet[Effect]:
     return Effect.objects.filter(due_at__lte=timezone.now())
 
 
+def _is_under_way(attempt: Attempt, effect: Effect) -> bool:
+    return (attempt.effect_id, attempt.number) == (effect.key, effect.attempts) and not attempt.finished_at
+
+
 def _finish_attempt(work: Work, case: Case, effect: Effect, sent: Sent) -> None:
-    attempt = next(row for row in work.of(case, Attempt) if row.effect_id == effect.key and not row.finished_at)
+    attempt = next(row for row in work.of(case, Attempt) if _is_under_way(row, effect))
     attempt.finished_at, attempt.result = work.now, sent.result.value
     attempt.http_status, attempt.detail = sent.http_status, sent.detail
     effect.doubt = max(effect.doubt, DOUBT.get(sent.result, Effect.Doubt.NONE))
@@ -51,7 +55,6 @@ def _finish_attempt(work: Work, case: Case, effect: Effect, sent: Sent) -> None:
     elif sent.result == Result.REFUSED:
         # A refusal now does not tell what became of an attempt that was never answered.
         unsure = effect.doubt == Effect.Doubt.SILENCE
-        effect.doubt = effect.doubt if unsure else Effect.Doubt.NONE
         set_status(work, case, effect, State.UNKNOWN if unsure else State.FAILED, sent.detail, covers=[attempt])
     elif destination and tries >= destination.max_attempts:
         set_status(work, case, effect, State.UNKNOWN, f"Gave up after {tries} tries. {sent.detail}", covers=[attempt])
@@ -159,6 +162,7 @@ def set_aside(case_id: int) -> None:
         for effect in work.of(case, Effect):
             if effect.is_live:
                 status = State.UNKNOWN if effect.attempts else State.FAILED
+                effect.doubt = Effect.Doubt.SILENCE if effect.is_out else effect.doubt
                 set_status(work, case, effect, status, "A fault in ReviewHub stopped this. The log has the cause.")
         set_disposition(work, case, Disposition.UNKNOWN_RECONCILE, "a fault in the effect gate", "operator")
         case.outbox_at = None

@@ -18,6 +18,8 @@ from reviewhub.core.digests import digest
 from reviewhub.core.races import retried
 from reviewhub.core.wake import wake
 
+LOOK_AGAIN = timedelta(minutes=15)
+
 
 def load_for_gate(work: Work, cases: Sequence[Case]) -> None:
     for case in cases:
@@ -78,7 +80,8 @@ def pass_gate(work: Work, case: Case, effect: Effect) -> bool:
         if not effect.is_held or effect.reason != refusal.reason:
             work.record(case, "effect.held", SYSTEM, key=effect.key)
         effect.is_held, effect.reason, effect.updated_at = True, refusal.reason, work.now
-        effect.let_go(effect.expires_at)
+        # Whatever lifts a hold wakes the gate, but may miss an effect that was being held at that very moment.
+        effect.let_go(min(filter(None, (effect.expires_at, work.now + LOOK_AGAIN))))
     elif effect.decision_version > 1 and not effect.attempts and _ran_before(work, case, effect):
         set_status(work, case, effect, State.COMMITTED, "An earlier decision already ran this, so it was not repeated.")
     else:

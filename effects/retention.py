@@ -4,11 +4,12 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from cases.models import Call, Case, Comment, Signal
+from cases.holds import subjects_of
+from cases.models import Call, Case, Comment, Decision, HumanDecision, Quarantine, Signal, SubjectLock
 from cases.people.acts import require_reason
 from cases.trail import ERASED
 from cases.visibility import lock_case
-from cases.vocabulary import ENDED
+from cases.vocabulary import ENDED, Choice, Outcome
 from cases.work import Work, writing
 from effects.history import SEALED, sealed_rows
 from effects.models import Effect
@@ -16,7 +17,7 @@ from policies.access import Access
 from policies.domains import policy_at
 from policies.models import Domain, PolicyDecision
 from policies.roles import Ability
-from policies.vocabulary import Risk
+from policies.vocabulary import QuarantineScope, Risk
 from reviewers.models import Label
 from reviewhub.core import rows
 from reviewhub.core.changes import log_change
@@ -33,6 +34,21 @@ def _is_at_rest(work: Work, case: Case) -> bool:
     return case.status in ENDED and not (case.quarantine_id or case.outbox_at or acting or asking)
 
 
+def _was_held(work: Work, case: Case) -> bool:
+    by_hand = any(act.choice in (Choice.QUARANTINE, Choice.LOCK) for act in work.of(case, HumanDecision))
+    return by_hand or any(decision.outcome == Outcome.QUARANTINED for decision in work.of(case, Decision))
+
+
+def _erase_lifted_holds(case: Case) -> None:
+    """A quarantine or a lock repeats its subject and a person's reason. One that is still in force needs them."""
+    lifted = {"domain_id": case.domain_id, "in_force_in": None}
+    words = {"reason": "", "lift_reason": ""}
+    subjects = subjects_of(case)
+    Quarantine.objects.filter(**lifted, scope=QuarantineScope.CASE, value=case.label).update(**words)
+    Quarantine.objects.filter(**lifted, scope=QuarantineScope.SUBJECT, value__in=subjects).update(**words, value="")
+    SubjectLock.objects.filter(**lifted, value__in=subjects).update(**words, value="")
+
+
 def _erase(work: Work, case: Case, actor: str) -> bool:
     """A recompute holds a copy of the content, so it goes with its original."""
     family = [case, *work.lock(list(case.replicas.filter(erased_at=None).values_list("id", flat=True)))]
@@ -45,7 +61,10 @@ def _erase(work: Work, case: Case, actor: str) -> bool:
             comment.text = ""
         for label in work.of(member, Label):
             label.note = ""
+        if _was_held(work, member):
+            _erase_lifted_holds(member)
         member.statement = member.subject = member.source = ""
+        member.answers = [answer | {"qualifications": []} for answer in member.answers]
         member.effects, member.erased_at, member.reopen_proposed_at = [], work.now, None
         work.record(member, ERASED, actor)
     return True
@@ -56,12 +75,10 @@ def erase_case(access: Access, label: str, reason: str) -> Case:
     with writing() as work:
         case = lock_case(work, access, label, Ability.ADMINISTER)
         require_reason(reason)
-        if not case.erased_at:
-            if not _erase(work, case, access.name):
-                raise Conflict(
-                    "Only a case that has ended, with nothing under way or held, can be erased.", code="in_use"
-                )
-            log_change(access.name, "case.erased", case.label, domain=case.domain_id, reason=reason)
+        # Erasing again takes whatever people have written on the case since.
+        if not _erase(work, case, access.name):
+            raise Conflict("Only a case that has ended, with nothing under way or held, can be erased.", code="in_use")
+        log_change(access.name, "case.erased", case.label, domain=case.domain_id, reason=reason)
     return case
 
 

@@ -28,9 +28,7 @@ def withdraw_case(access: Access, label: str, reason: str = "") -> Case:
             return case
         if case.status not in ACTING:
             require_undecided(work, case)
-        elif any(
-            effect.attempts and effect.decision_version == case.decision_version for effect in work.of(case, Effect)
-        ):
+        if any(effect.attempts for effect in work.of(case, Effect)):
             raise Conflict("Its effects have been attempted, so it is too late to withdraw.", code="already_attempted")
         if len(case.senders) > 1 and not case.effects:
             raise Conflict("Other senders' signals have joined this case, so it stays open.", code="shared_case")

@@ -54,7 +54,7 @@ class Access:
         return self.user.username
 
     def places(self, ability: Ability) -> set[str]:
-        if self.user.is_program and ability in (Ability.DECIDE, Ability.AUTHORISE):
+        if self.user.is_program and ability in (Ability.DECIDE, Ability.AUTHORISE, Ability.TRIAGE):
             return set()
         return {place for role, place in self.grants if role in ability.roles}
 

@@ -38,6 +38,7 @@ def prioritise(parts: dict[str, float], stated: Priority | None, risk: Risk) -> 
         # One supplied part is too little to call a case the most urgent kind.
         priority = next(level for least, level in BY_SCORE if score >= least)
         priority = max(priority, Priority.P1) if len(parts) == 1 else priority
+        priority = min(priority, BY_RISK[risk]) if risk == Risk.R4 else priority
     else:
         priority = BY_RISK[risk]
     hard = {name for name, value in parts.items() if value >= HARD and name != "uncertainty"}

@@ -12,7 +12,7 @@ from policies.policy import Policy
 from policies.priority import highest_parts, prioritise
 from policies.signal import EffectRequest, SignalBody
 from policies.steering import addresses_reviewer
-from policies.terms import FAIL_CLOSED, Terms
+from policies.terms import FAIL_CLOSED, FORBIDDEN_ACTION, RULE_REJECTS, Terms
 from policies.vocabulary import GRANT, CaseType, DomainState, Priority, Risk, RuleAction, Strategy
 from reviewhub.core import documents
 from reviewhub.core.digests import digest
@@ -62,8 +62,22 @@ class Ruling:
         return self.action not in (RuleAction.IGNORE, RuleAction.LOG_ONLY)
 
     @property
+    def objections(self) -> set[str]:
+        """What stands against running the effects: a rejection, and each rule that holds the case or stops all."""
+        holding = {
+            f"{rule.action} {rule.id}" for rule in self.matched if rule.action.rank >= RuleAction.QUARANTINE.rank
+        }
+        return holding | {"reject"} if self.verdict == "reject" else holding
+
+    @property
     def forbids(self) -> bool:
-        return self.verdict == "reject" or self.action in (RuleAction.QUARANTINE, RuleAction.EMERGENCY_STOP)
+        return bool(self.objections)
+
+    @property
+    def decided_by(self) -> str:
+        """The rule whose verdict it is, or `policy` where a declaration or the default review gave it."""
+        acting = (rule.id for rule in self.matched if rule.effect or rule.review == self.terms.review)
+        return f"rule:{'policy' if FORBIDDEN_ACTION in self.terms.reasons else next(acting, 'policy')}"
 
     @property
     def route(self) -> str | None:
@@ -116,8 +130,9 @@ class _Reading:
         try:
             return program(source).execute(within or self.scope)
         except Exception as error:
-            # Only a missing key is quoted: other messages can hold the sender's text, which a log must not keep.
-            cause = f"no field {error}"[:80] if isinstance(error, KeyError) else type(error).__name__
+            # Only a key that the rule itself names is quoted: a log must not keep the sender's text.
+            named = isinstance(error, KeyError) and str(error.args[0]) in source
+            cause = f"no field {error}"[:80] if named else type(error).__name__
             self.errors.append(f"{owner}: {cause}")
             return None
 
@@ -214,7 +229,7 @@ def _conclude(policy: Policy, signal: SignalBody, situation: Situation, reading:
     plan = policy.review(review)
     forbidden = any(entry.forbidden for entry in declared)
     reasons = [reason for rule in matched for reason in rule.reasons]
-    reasons += [FAIL_CLOSED] * bool(reading.errors) + ["FORBIDDEN_ACTION"] * forbidden
+    reasons += [FAIL_CLOSED] * bool(reading.errors) + [FORBIDDEN_ACTION] * forbidden
     parts = highest_parts([signal.priority_vector, *(rule.priority_vector for rule in matched)])
     hazards = [hazard.value for source in (*declared, *matched) for hazard in source.hazards]  # type: ignore[attr-defined]
     gated = action.rank >= RuleAction.HUMAN_GATE.rank
@@ -233,6 +248,9 @@ def _conclude(policy: Policy, signal: SignalBody, situation: Situation, reading:
 
     flagged = reading.variables["signal"]["flagged"]
     verdict = plan.decision if action == RuleAction.OPEN_CASE else None
+    # A fuller review may take the place of an instant rejection, but only a person may overrule it.
+    if verdict != "reject" and any(rule.review and policy.review(rule.review).decision == "reject" for rule in matched):
+        terms = terms.needing_a_person(RULE_REJECTS)
     if verdict == "approve" and (terms.people or flagged):
         verdict = None
     stated = min((rule.priority for rule in matched if rule.priority), default=signal.priority)

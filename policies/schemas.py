@@ -18,13 +18,20 @@ def _references(schema: Any) -> list[str]:
 
 def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
     from jsonschema import Draft202012Validator, SchemaError
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
 
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
         raise ValueError(f"not a JSON Schema: {error.message}") from None
-    if outside := [reference for reference in _references(schema) if not reference.startswith("#")]:
-        raise ValueError(f"a schema may refer only to itself, not to {outside[0]}")
+    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+    for reference in _references(schema):
+        try:
+            resolver.lookup(reference)
+        except Unresolvable:
+            raise ValueError(f"a schema may refer only to its own parts, and {reference} is not one") from None
     return schema
 
 
@@ -42,6 +49,8 @@ class ParamsCheck:
 
     def fault_in(self, params: dict[str, Any]) -> tuple[str, str] | None:
         """The field at fault and the cause."""
-        for error in self._validator.iter_errors(params):
-            return dotted(("params", *error.absolute_path)), error.message[:300]
-        return None
+        try:
+            error = next(self._validator.iter_errors(params), None)
+        except (ArithmeticError, RecursionError) as failure:
+            return "params", f"they cannot be checked against the action's schema ({type(failure).__name__})"
+        return (dotted(("params", *error.absolute_path)), error.message[:300]) if error else None

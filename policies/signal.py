@@ -7,6 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from policies.vocabulary import DEFAULT_DOMAIN, Priority, Risk, Sensitivity
+from reviewhub.core.documents import canonical
+from reviewhub.core.errors import TooLarge
 from reviewhub.core.shapes import Code, Moment, Name, Shape, Text
 
 MAX_EVIDENCE = 200
@@ -37,6 +39,11 @@ def _as_text(value: Any) -> Any:
 Dating = Annotated[str, BeforeValidator(_as_text), AfterValidator(_check_dating)]
 Reference = Annotated[Name, BeforeValidator(_as_text)]
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def require_within_size(document: Any, what: str) -> None:
+    if len(canonical(document)) > MAX_SIGNAL_BYTES:
+        raise TooLarge(f"{what} may be at most {MAX_SIGNAL_BYTES // 10**6} MB.")
 
 
 class Sent(Shape):

@@ -7,6 +7,8 @@ from policies.pack import DEFAULT_REVIEW
 from policies.vocabulary import Risk
 
 FAIL_CLOSED = "FAIL_CLOSED"
+FORBIDDEN_ACTION = "FORBIDDEN_ACTION"
+RULE_REJECTS = "RULE_REJECTS"
 
 
 def _union(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
@@ -61,7 +63,8 @@ class Terms:
         return replace(self, people=max(self.people, 1), reasons=_union(self.reasons, (reason,)))
 
     def asks_more_than(self, other: "Terms") -> bool:
-        return self.risk > other.risk or self.people > other.people or self.authority > other.authority
+        gates = ("risk", "people", "authority", "human_panel")
+        return any(getattr(self, gate) > getattr(other, gate) for gate in gates)
 
     def met_by(self, people: int, authorities: int) -> bool:
         return people >= self.people and (authorities > 0 or not self.authority)

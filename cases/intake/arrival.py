@@ -7,10 +7,10 @@ from policies.access import Access
 from policies.models import PolicyDecision
 from policies.roles import Ability
 from policies.ruling import Ruling, Situation
-from policies.signal import MAX_SIGNAL_BYTES, SignalBody
+from policies.signal import SignalBody, require_within_size
 from reviewhub.core import documents
 from reviewhub.core.digests import digest
-from reviewhub.core.errors import Problem, TooLarge
+from reviewhub.core.errors import Problem
 from reviewhub.core.shapes import read_shape
 
 SAME_CLAIM = "subject and statement"
@@ -63,8 +63,7 @@ class Arrival:
     @classmethod
     def read(cls, item: Any, access: Access) -> Self:
         documents.check(item)
-        if len(documents.canonical(item)) > MAX_SIGNAL_BYTES:
-            raise TooLarge(f"A signal may be at most {MAX_SIGNAL_BYTES // 10**6} MB.")
+        require_within_size(item, "A signal")
         signal = read_shape(SignalBody, item)
         access.require(Ability.SUBMIT, signal.domain)
         if not signal.source:

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 
-from django.db.models import Max, Min
+from django.db.models import Max, Min, Q
+from django.db.models.functions import Coalesce
 
+from cases.lifecycle import expire_if_due
 from cases.models import Case
 from cases.work import Work
 
@@ -20,17 +22,23 @@ class Matches:
         by_key: dict[str | None, int] = {}
         by_subject: dict[tuple[str, str], int] = {}
         if keys:
-            by_key = dict(Case.objects.filter(merge_key__in=keys).values_list("merge_key").annotate(Max("id")))
+            # The open case need not be the newest: it may have been reopened, or have won a race with a later id.
+            chosen = Coalesce(Max("id", filter=Q(closed_at=None)), Max("id"))
+            by_key = dict(Case.objects.filter(merge_key__in=keys).values_list("merge_key").annotate(chosen=chosen))
         if subjects:
-            on_subjects = Case.objects.filter(subject__in={name for _, name in subjects})
-            undecided = on_subjects.filter(closed_at=None, quarantine=None).values_list("domain_id", "subject")
+            on_subjects = Case.objects.filter(subject__in={name for _, name in subjects}, replica_of=None)
+            unexpired = on_subjects.exclude(expires_at__lte=self._work.now)
+            undecided = unexpired.filter(closed_at=None, quarantine=None).values_list("domain_id", "subject")
             by_subject = {(domain, name): first for domain, name, first in undecided.annotate(Min("id"))}
-        self._work.lock([*by_key.values(), *(by_subject[pair] for pair in subjects if pair in by_subject)])
+        found = [*by_key.values(), *(by_subject[pair] for pair in subjects if pair in by_subject)]
+        for case in self._work.lock(found):
+            # A signal that joined a case whose timer is only late would be cancelled with it.
+            expire_if_due(self._work, case)
         self._latest |= {key: self._work.cases.get(by_key.get(key, 0)) for key in keys}
         self._oldest |= {pair: self._work.cases.get(by_subject.get(pair, 0)) for pair in subjects}
 
     def latest(self, key: str | None) -> Case | None:
-        """The last case with this key, whether or not it has ended."""
+        """The open case with this key, or else the last one that had it."""
         if key is None:
             return None
         self.load([key])

@@ -9,7 +9,6 @@ from cases.vocabulary import Cause, WaitReason
 from cases.work import Work
 from policies.terms import Terms
 from policies.vocabulary import CaseType, Mode, Priority
-from reviewhub.core import rows
 from reviewhub.core.changes import SYSTEM
 from reviewhub.core.digests import LENGTH, keyed
 from reviewhub.core.seals import Sealed
@@ -43,10 +42,9 @@ def open_notice(
     work: Work, domain: str, case_type: CaseType, statement: str, *, key: str, reason: str, source: str = "ReviewHub"
 ) -> Case:
     """A case about ReviewHub's own state, for a person. The caller makes sure that no open case has the key."""
-    (case_id,) = rows.allocate_ids(Case, 1)
     case = new_case(
         work,
-        case_id,
+        work.next_id(Case),
         domain,
         Terms().needing_a_person(reason),
         sent_to=domain,

@@ -15,9 +15,9 @@ from cases.vocabulary import ACTIVE
 from cases.work import Work, writing
 from policies.access import Access
 from policies.models import Domain, PolicyDecision
+from policies.routing import handed_over, turned_away
 from policies.ruling import Situation, check_effects, rule_on
 from policies.signal import MAX_BATCH
-from policies.terms import FAIL_CLOSED
 from policies.vocabulary import Priority, RuleAction
 from reviewhub.core.errors import Conflict, Invalid, Overloaded, Problem, TooLarge
 from reviewhub.core.races import retried, together_or_singly
@@ -134,27 +134,20 @@ class Rulings:
     def _route(self, arrival: Arrival) -> None:
         origin, first = arrival.domain, arrival.ruling
         target = first.route
-        if not target or not first.opens_case or first.forbids or quarantines_over(self.work, origin, arrival):
+        if not target or not first.opens_case or first.forbids or first.errors:
             return
-        accepted = self.work.all(Domain, "id", target) and origin in self.work.policy_today(target).pack.accepts_from
-        if accepted and not first.errors:
+        if quarantines_over(self.work, origin, arrival):
+            return
+        if self.work.all(Domain, "id", target) and origin in self.work.policy_today(target).pack.accepts_from:
             self._rule(arrival, target)
-            if first.action != RuleAction.HUMAN_GATE:
-                return
-        # A gate from the first domain goes with the signal, and a route that leads nowhere closes one.
-        ruling = arrival.ruling
-        arrival.ruling = replace(
-            ruling,
-            action=RuleAction.highest(ruling.action, RuleAction.HUMAN_GATE),
-            terms=ruling.terms.needing_a_person("ROUTED_WITH_GATE" if arrival.domain == target else FAIL_CLOSED),
-            verdict="reject" if ruling.verdict == "reject" else None,
-            errors=ruling.errors + ([] if accepted else [f"{target} does not accept signals from {origin}"]),
-        )
+            arrival.ruling = handed_over(self.work.policy_today(origin), first, arrival.ruling)
+        else:
+            arrival.ruling = turned_away(first, f"{target} does not accept signals from {origin}")
 
     def _check(self, arrival: Arrival) -> None:
         policy, signal, ruling = self.work.policy_today(arrival.domain), arrival.signal, arrival.ruling
         check_effects(policy, signal.effects)
-        if signal.case_type and not policy.pack.knows_type(signal.case_type):
+        if signal.case_type and not (policy.fault or policy.pack.knows_type(signal.case_type)):
             raise Invalid(f"case_type: this domain has no type {signal.case_type}", field="case_type")
         most = policy.pack.backlog.refuse_above
         if most is None or not ruling.opens_case or ruling.priority == Priority.P0:

@@ -157,8 +157,10 @@ class Case(Row):
         if self.status in ACTING:
             return "effect_gate"
         if self.status == Status.WAITING_HUMAN:
-            senior = self.terms.authority and not any(answer["authority"] for answer in self.answers)
-            return "authority" if senior or self.escalations >= 3 else "reviewer"
+            terms = self.terms
+            senior = terms.authority and not any(answer["authority"] for answer in self.answers)
+            split = terms.human_panel and len(self.answers) >= terms.people
+            return "authority" if senior or split or self.escalations >= 3 else "reviewer"
         owners = {Status.QUARANTINED: "authority", Status.WAITING_EVIDENCE: "submitter", Status.DEFERRED: "reviewer"}
         return owners.get(Status(self.status), "panel")
 

@@ -40,8 +40,8 @@ class Decision(Sealed):
         constraints = [models.UniqueConstraint(fields=["case", "version"], name="one_decision_per_version")]
 
     def approval_digest(self) -> str:
-        approved = [self.case_id, self.version, self.revision, self.outcome, self.decided_by, self.people]
-        return keyed("approval", canonical([*approved, self.authorities, self.at.timestamp(), self.effects]))
+        approved = [self.case_id, self.version, self.revision, self.outcome, self.at.timestamp(), self.effects]
+        return keyed("approval", canonical([*approved, self.decider, self.decided_by, self.people, self.authorities]))
 
 
 class HumanDecision(Sealed):

@@ -15,6 +15,11 @@ def require_reason(reason: str) -> None:
         raise Invalid("Give a reason.", code="reason_required", field="reason")
 
 
+def require_sent(case: Case) -> None:
+    if not case.signal_id:
+        raise Conflict(f"{case.label} is a notice from ReviewHub, and asks for nothing to be done.", code="notice")
+
+
 def require_undecided(work: Work, case: Case) -> None:
     if case.quarantine_id:
         raise Conflict(f"{case.label} is quarantined. An authority must lift that first.", code="quarantined")

@@ -1,6 +1,7 @@
 """Bringing an ended case back: by appeal, or by accepting a proposal that new evidence made."""
 
 from cases.changing import review_again
+from cases.holds import quarantine_over
 from cases.lifecycle import proceed, revise
 from cases.models import Case, HumanDecision
 from cases.people.acts import record_act, require_reason
@@ -18,8 +19,8 @@ APPEAL = "APPEAL"
 
 
 def require_resolved(work: Work, case: Case) -> None:
-    if case.quarantine_id:
-        raise Conflict(f"{case.label} is quarantined.", code="quarantined")
+    if case.quarantine_id or quarantine_over(work, case):
+        raise Conflict(f"{case.label}, its subject or its source is quarantined.", code="quarantined")
     if case.status != Status.RESOLVED or not case.signal_id:
         raise Conflict("Only a case that a signal opened and a decision ended can come back.", code="not_resolved")
     if case.erased_at:

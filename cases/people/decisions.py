@@ -11,16 +11,15 @@ from cases.people.request import DecisionRequest
 from cases.people.verdicts import RECORDED, bar_to_answering, bar_to_approving, give_verdict
 from cases.quarantine import impose_on_case
 from cases.visibility import lock_case
-from cases.vocabulary import ACTIVE, Choice, Decider, Outcome, Status, Wake
+from cases.vocabulary import ACTIVE, VERDICTS, Choice, Decider, Outcome, Status, Wake
 from cases.work import Work, writing
 from policies.access import Access
 from policies.roles import Ability
 from policies.vocabulary import QuarantineScope, Risk
 from reviewhub.core.digests import digest
+from reviewhub.core.documents import by_value
 from reviewhub.core.errors import Conflict, Invalid, Problem
 from reviewhub.core.races import retried
-
-VERDICTS = (Choice.APPROVE, Choice.EDIT, Choice.REJECT)
 
 
 @retried
@@ -35,27 +34,28 @@ def decide_case(access: Access, label: str, request: DecisionRequest) -> Case:
 
 def _request_digest(access: Access, request: DecisionRequest) -> str:
     """A retry is the same person making the same decision on the same revision, however they word the reason."""
-    what = request.model_dump(mode="json", include={"decision", "revision", "effects", "until", "wake_on", "scope"})
-    return digest([access.name, what])
+    what = request.model_dump(mode="json", exclude={"reason", "reason_code", "confirm_repeat"})
+    return digest([access.name, by_value(what)])
 
 
-def _is_retry(work: Work, case: Case, request: DecisionRequest, request_digest: str) -> bool:
+def _is_retry(work: Work, case: Case, access: Access, request: DecisionRequest, request_digest: str) -> bool:
+    """Only a decision that still stands: one that was overtaken did not win, and must not look as if it had."""
     if case.status in ACTIVE and case.revision == request.revision and not case.answers:
         return False
-    acts = [act for act in work.of(case, HumanDecision) if act.revision == case.revision]
-    if request.decision in VERDICTS and case.status in (Status.CANCELLED, Status.QUARANTINED):
+    acts = [act for act in work.of(case, HumanDecision) if act.revision == case.revision and act.request_digest]
+    if request.decision not in VERDICTS:
+        waits = case.status not in ACTIVE and not case.closed_at
+        return waits and bool(acts) and acts[-1].request_digest == request_digest
+    own = [act.request_digest for act in acts if act.person == access.name and act.choice in VERDICTS]
+    if own[-1:] != [request_digest] or case.status in (Status.CANCELLED, Status.QUARANTINED):
         return False
-    own = [act for act in acts if act.request_digest == request_digest]
-    if not own or request.decision not in VERDICTS:
-        return bool(own) and not case.closed_at and case.status not in ACTIVE
-    # An approval that another person's rejection overtook did not win, and must not look as if it had.
-    return own[0].person in case.decided_by.split(", ") if case.closed_at else True
+    return not case.closed_at or access.name in case.decided_by.split(", ")
 
 
 def apply_decision(work: Work, case: Case, access: Access, request: DecisionRequest) -> Problem | None:
     """Raises a refusal that leaves no trace, and returns one whose policy decision must be kept."""
     choice, request_digest = request.decision, _request_digest(access, request)
-    if _is_retry(work, case, request, request_digest):
+    if _is_retry(work, case, access, request, request_digest):
         return None
     require_undecided(work, case)
     if request.revision != case.revision:

@@ -76,7 +76,7 @@ def resume_case(access: Access, label: str) -> Case:
         elif case.status not in PARKED:
             raise Conflict(f"{case.label} is neither parked nor set aside.", code="not_parked")
         work.record(case, "review_case.resumed", access.name)
-        proceed(work, case)
+        proceed(work, case, asked_for=True)
     return case
 
 

@@ -8,15 +8,15 @@ from cases.deciding import Grounds, decide
 from cases.holds import covering
 from cases.lifecycle import adjourn, raise_priority, revise, send_to_person
 from cases.models import Case
-from cases.people.acts import record_act
+from cases.people.acts import record_act, require_sent
 from cases.people.request import DecisionRequest
-from cases.rulings import rule_and_log
+from cases.rulings import is_forbidden, policy_has_moved, rule_and_log, rule_case
 from cases.vocabulary import ACTIVE, NOT_ON_THE_MERITS, Cause, Choice, Decider, Outcome, Status, WaitReason
 from cases.work import Work
 from policies.access import Access
 from policies.roles import Ability
 from policies.ruling import check_effects
-from policies.signal import EffectRequest
+from policies.signal import EffectRequest, require_within_size
 from reviewers.models import Label
 from reviewhub.core.errors import Conflict, Forbidden, Problem
 
@@ -39,22 +39,32 @@ def bar_to_answering(access: Access, case: Case) -> Problem | None:
     return None
 
 
+def _marks_of(case: Case, edited: dict[str, Any]) -> dict[str, str]:
+    """An undo whose parameters are edited is still that undo."""
+    alike = (old for old in case.effects if (old["action"], old["target"]) == (edited["action"], edited["target"]))
+    return next(({"undoes": old["undoes"]} for old in alike if "undoes" in old), {})
+
+
 def change_effects(
     work: Work, case: Case, access: Access, effects: list[EffectRequest], cause: Cause, **marks: str
 ) -> Problem | None:
-    """Make a revision with other effects, as today's policy sees them. A refusal is returned, so that it is logged."""
-    check_effects(work.policy_today(case.domain_id), effects)
+    """Make a revision with other effects, under the case's policy and today's. A refusal is returned, to be logged."""
+    require_sent(case)
+    require_within_size([effect.__dict__ for effect in effects], "A case's effects")
+    for policy in (case.policy, work.policy_today(case.domain_id)):
+        check_effects(policy, effects)
     if covering(work, case.domain_id, subjects=[effect.target for effect in effects]):
         raise Conflict("One of those targets is quarantined.", code="quarantined")
     ruling = rule_and_log(work, case, access.name, effects)
-    if ruling.forbids:
-        why = ", ".join(ruling.terms.reasons or ruling.terms.rules)
+    own = rule_case(work, case, effects, under=case.policy)[0] if policy_has_moved(work, case) else ruling
+    if objecting := next((one for one in (ruling, own) if one.forbids), None):
+        why = ", ".join(objecting.terms.reasons or objecting.terms.rules)
         return Conflict(f"Policy forbids these effects ({why}). Nothing was changed.", code="policy_forbids")
     before = case.terms.needing_a_person("EDITED")
-    terms = before.and_also(ruling.terms)
+    terms = before.and_also(ruling.terms).and_also(own.terms)
     if terms.authority > before.authority and terms.people < 2:
         terms = replace(terms, people=2)
-    case.terms, case.effects = terms, [effect | marks for effect in ruling.effects]
+    case.terms, case.effects = terms, [effect | (marks or _marks_of(case, effect)) for effect in ruling.effects]
     raise_priority(work, case, ruling.priority)
     revise(work, case, cause, access.name, review=False)
     if case.status == Status.RESOLVED:
@@ -68,6 +78,8 @@ def give_verdict(work: Work, case: Case, access: Access, request: DecisionReques
         columns["detail"] = {"edited_revision": case.revision}
         if refusal := change_effects(work, case, access, request.effects, Cause.EDIT):
             return refusal
+    if approves and (banned := [item["action"] for item in case.effects if is_forbidden(work, case, item["action"])]):
+        raise Conflict(f"Policy forbids {banned[0]}, whoever approves it.", code="policy_forbids")
     if approves and (positions := once.repeated(work, case)) and not request.confirm_repeat:
         action = case.effects[positions[0]]["action"]
         detail = f"This {action} would repeat one that is already approved. Send confirm_repeat to run it again."
@@ -104,9 +116,8 @@ def count_answers(work: Work, case: Case, request: DecisionRequest) -> None:
         if case.status not in ACTIVE or case.panel.get("settled") == case.revision:
             adjourn(case)
             case.outcome = case.decided_by = ""
-            send_to_person(
-                work, case, case.wait_reason if case.status == Status.WAITING_HUMAN else WaitReason.HARD_GATE
-            )
+            reason = case.wait_reason if case.status == Status.WAITING_HUMAN else ""
+            send_to_person(work, case, reason or WaitReason.HARD_GATE)
         return
     side = [answer for answer in case.answers if answer["approves"] == verdict]
     qualifications = [text for answer in side for text in answer.get("qualifications", ())]

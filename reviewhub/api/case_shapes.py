@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from cases.models import Call, Decision, Evidence
 from cases.panel.ledger import Entry, Standing
-from cases.visibility import View
+from cases.visibility import View, question_for
 from cases.vocabulary import Agreement, Decider, Disposition, Outcome, Status, StopReason, WaitReason, label_of
 from effects.models import Effect
 from policies.vocabulary import DisagreementType, Priority, Risk, SeatRole, Sensitivity
@@ -159,8 +159,9 @@ def _scalars(file: CaseFile) -> dict[str, Any]:
     shown: dict[str, Any] = {"id": case.label, "status": case.status, "disposition": case.disposition}
     if file.view < View.SENDER:
         return shown | {"disposition": Disposition.NEUTRAL, "decision_owner": "authority"}
-    plain = ("case_type", "subject", "statement", "revision", "priority", "risk", "signal_count", "opened_at")
+    plain = ("case_type", "revision", "priority", "risk", "signal_count", "opened_at")
     shown |= {name: getattr(case, name) for name in (*plain, "updated_at", "due_at", "expires_at")}
+    shown["subject"], shown["statement"] = question_for(file.access, case)
     shown |= {
         "domain": case.domain_id,
         "decision_owner": case.decision_owner,

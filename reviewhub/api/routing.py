@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.http import HttpRequest, HttpResponse
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
@@ -21,11 +23,11 @@ from policies.access import Access
 from policies.roles import Ability
 from reviewhub.core import documents
 from reviewhub.core.accounts import account_for_token
-from reviewhub.core.errors import Invalid, Overloaded, Problem, Unauthenticated
+from reviewhub.core.errors import Invalid, Overloaded, Problem, TooLarge, Unauthenticated
 from reviewhub.core.races import OUTAGE
 from reviewhub.core.shapes import read_shape
+from reviewhub.runtime.problems import PROBLEM_TYPE, problem_reply
 
-PROBLEM_TYPE = "application/problem+json"
 ANY_ACCOUNT: tuple[Ability, ...] = tuple(Ability)
 
 log = logging.getLogger(__name__)
@@ -57,15 +59,6 @@ class Broken(Problem):
 def json_reply(content: Any, status: int = 200) -> HttpResponse:
     body = content.model_dump_json() if isinstance(content, BaseModel) else orjson.dumps(content)
     return HttpResponse(body, status=status, content_type="application/json", headers={"Cache-Control": "no-store"})
-
-
-def problem_reply(problem: Problem) -> HttpResponse:
-    response = HttpResponse(orjson.dumps(problem.document()), status=problem.status, content_type=PROBLEM_TYPE)
-    if isinstance(problem, Overloaded):
-        response["Retry-After"] = str(problem.retry_after)
-    if isinstance(problem, Unauthenticated):
-        response["WWW-Authenticate"] = "Bearer"
-    return response
 
 
 def access_for(request: HttpRequest | Request) -> Access:
@@ -105,6 +98,8 @@ class Endpoint(APIView):
     def handle_exception(self, exc: Exception) -> HttpResponse:  # type: ignore[override]
         if isinstance(exc, exceptions.MethodNotAllowed):
             exc = WrongMethod(str(exc.detail))
+        elif isinstance(exc, RequestDataTooBig):
+            exc = TooLarge(f"A request's body may be at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB.")
         elif isinstance(exc, OUTAGE):
             log.warning("The database is not answering: %s", exc)
             exc = Overloaded("The database is not answering. Send the request again.", code="unavailable")
@@ -129,7 +124,11 @@ ROUTES: dict[str, Route] = {}
 
 
 def read_query(shape: type[BaseModel], request: HttpRequest | Request) -> Any:
-    if repeated := [key for key, values in request.GET.lists() if len(values) > 1]:
+    try:
+        repeated = [key for key, values in request.GET.lists() if len(values) > 1]
+    except TooManyFieldsSent:
+        raise Invalid("The address has too many parameters.") from None
+    if repeated:
         raise Invalid(f"{repeated[0]}: give this only once", field=repeated[0])
     return read_shape(shape, {key: value for key, value in request.GET.items() if value != ""})
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from pydantic import BaseModel, Field, RootModel
 
+from cases.evidence import evidence_of
 from cases.holds import may_read_caseless
 from cases.intake.arrival import Receipt
 from cases.intake.receiving import receive_signal, receive_signals
@@ -100,7 +101,7 @@ def open_case(access: Access, request: HttpRequest) -> HttpResponse:
 
 
 def _signal_out(signal: Signal, file: CaseFile | None) -> SignalOut:
-    body = None if signal.erased else body_of(signal, file.evidence if file else [])
+    body = None if signal.erased else body_of(signal, evidence_of(file.work, file.case) if file else [])
     return SignalOut(
         id=signal.id,
         case_id=file.case.label if file else None,

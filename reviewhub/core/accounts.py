@@ -24,6 +24,8 @@ def find_account(name: str) -> User:
 
 @transaction.atomic
 def create_account(actor: str, name: str, *, program: bool) -> User:
+    if name.lower() == "panel":  # A decision names its decider, and no account may pass for the panel.
+        raise Invalid(f"The name {name!r} is reserved.", field="name")
     if twin := User.objects.filter(username__iexact=name).first():
         raise Invalid(f"The account {twin.username!r} already exists.", field="name")
     account = User(username=name, is_program=program)

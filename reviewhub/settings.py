@@ -27,7 +27,7 @@ INSTALLED_APPS = [
     "effects",
     "reviewhub.metrics",
     "reviewhub.web",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # No app adds pages of its own: see reviewhub.web.audit.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -23,6 +23,7 @@ from reviewhub.core.lanes import Lane
 from reviewhub.core.models import Heartbeat
 from reviewhub.core.races import OUTAGE
 from reviewhub.core.wake import wake
+from reviewhub.metrics import counting
 
 HEARTBEAT_SECONDS = 10
 
@@ -75,6 +76,7 @@ class TimerLane(Lane):
             Chore(incidents.finish_recoveries, incidents.recovering),
             Chore(degrade_where_needed, every=10),
             Chore(apply_retention, every=600),
+            Chore(counting.count_new_events, every=counting.EVERY_SECONDS),
         ]
 
     def is_due(self) -> bool:

@@ -35,7 +35,7 @@ SECTIONS: dict[str, list[Entry]] = {
     "Operate": [
         Entry("operations", "Operations", "activity", (Ability.MONITOR,)),
         Entry("incidents", "Incidents", "alert", (Ability.MONITOR,)),
-        Entry("quarantines", "Quarantine", "shield", (Ability.READ_HELD,)),
+        Entry("quarantines", "Quarantine", "shield", (Ability.READ_HELD, Ability.MONITOR)),
         Entry("effects", "Effects", "bolt", (Ability.MONITOR,)),
     ],
     "Govern": [
@@ -47,7 +47,7 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
 }
 # Templates shown above every page, for what nobody should miss.
-BANNERS: tuple[str, ...] = ()
+BANNERS: tuple[str, ...] = ("operate/alarms.html",)
 
 
 def links_for(access: Access) -> list[tuple[str, Entry, str]]:

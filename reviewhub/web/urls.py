@@ -7,4 +7,5 @@ urlpatterns = [
     path("", include("reviewhub.web.review.urls")),
     path("", include("reviewhub.web.operate.urls")),
     path("", include("reviewhub.web.govern.urls")),
+    path("", include("reviewhub.web.audit.urls")),
 ]

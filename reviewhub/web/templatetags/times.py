@@ -44,6 +44,12 @@ def when(moment: datetime | None) -> str:
 
 
 @register.filter
+def exactly(moment: datetime) -> str:
+    """To the second, for logs."""
+    return _time(moment, dateformat.format(timezone.localtime(moment), "j M Y, H:i:s"))
+
+
+@register.filter
 def ago(moment: datetime | None) -> str:
     if not moment:
         return ""

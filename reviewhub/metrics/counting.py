@@ -1,0 +1,158 @@
+"""Keeps the roll-ups up to date by following the events, so that no write to a case does anything for them.
+
+A case that has a new event is counted afresh and only the difference is added, so counting it twice does no harm.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Min, Sum
+from django.utils import timezone
+
+from cases.models import Call, Case, Decision, Event
+from cases.vocabulary import ACTIVE, PARKED, Decider, Status
+from reviewhub.core import rows
+from reviewhub.core.races import retried
+from reviewhub.metrics.attention import OPEN_STORM, SET_ASIDE
+from reviewhub.metrics.measures import State, amounts_of
+from reviewhub.metrics.models import Bookmark, CaseFigures, Tally
+from reviewhub.metrics.periods import PERIODS
+
+EVERY_SECONDS = 5
+AT_ONCE = 4000
+LONGEST_COMMIT = timedelta(minutes=10)
+MOST_DOLLARS = 1e9  # So that no price, however absurd, overflows its column.
+FINEST = min(period.step for period in PERIODS.values())
+COPIED = ("domain_id", "priority", "agreement", "stop_reason", "outcome", "opened_at", "closed_at")
+READ = ("id", "status", "due_at", "escalations", "decision_version", "quarantine_id", *COPIED)
+
+# By domain and the start of the finest step, or None for what is open now.
+Differences = dict[tuple[str, int | None], Counter[str]]
+
+
+def _state_of(case: dict[str, Any], decider: str | None) -> State:
+    if case["quarantine_id"]:
+        return State.HIDDEN
+    if not case["closed_at"]:
+        if case["status"] == Status.WAITING_HUMAN:
+            return State.WITH_PEOPLE
+        return State.PARKED if case["status"] in PARKED else State.WITH_PANEL
+    if case["status"] == Status.CANCELLED:
+        return State.CANCELLED
+    return State.DECIDED_BY_PEOPLE if decider == Decider.PEOPLE else State.DECIDED_ALONE
+
+
+def _read_cases(case_ids: Collection[int], missed: dict[int, datetime]) -> dict[int, dict[str, Any]]:
+    found = Case.objects.filter(id__in=case_ids, replica_of=None).annotate(watched=SET_ASIDE | OPEN_STORM)
+    cases = list(found.values(*READ, "watched"))
+    decisions = Decision.objects.filter(case_id__in=case_ids).values_list("case_id", "version", "decider")
+    deciders = {(case_id, version): decider for case_id, version, decider in decisions}
+    made = Call.objects.filter(case_id__in=case_ids, state__in=(Call.State.ANSWERED, Call.State.FAILED))
+    spent = {row[0]: row[1:] for row in made.values_list("case_id").annotate(Count("id"), Sum("cost"))}
+    columns = {}
+    for case in cases:
+        opened_at, closed_at, due_at = case["opened_at"], case["closed_at"], case["due_at"]
+        calls, cost = spent.get(case["id"], (0, 0.0))
+        # With the timers down, a case can be closed late and never be escalated.
+        closed_late = due_at if due_at and closed_at and due_at < closed_at else None
+        columns[case["id"]] = {name: case[name] for name in COPIED} | {
+            "state": _state_of(case, deciders.get((case["id"], case["decision_version"]))),
+            "escalated": case["escalations"] > 0,
+            "calls": calls,
+            "microdollars": round(min(cost, MOST_DOLLARS) * 1e6),
+            "missed_at": missed.get(case["id"], closed_late),
+            "open_since": None if closed_at else opened_at,
+            "due_at": due_at if case["status"] in ACTIVE else None,
+            "watched_since": opened_at if case["watched"] else None,
+        }
+    return columns
+
+
+def _note(differences: Differences, figures: CaseFigures, sign: int) -> None:
+    for moment, name, amount in amounts_of(figures):
+        start = None if moment is None else int(moment.timestamp()) // FINEST * FINEST
+        differences[figures.domain_id, start][name] += sign * amount
+
+
+def _add_to_tallies(differences: Differences) -> None:
+    changes: dict[tuple[str, int, int], Counter[str]] = defaultdict(Counter)
+    for (domain, start), amounts in differences.items():
+        places = [(0, 0)] if start is None else [(p.step, start // p.step * p.step) for p in PERIODS.values()]
+        for place in places:
+            changes[domain, *place].update(amounts)
+    keys = {"/".join(map(str, place)): place for place in changes}
+    stored = {tally.id: tally for tally in rows.fetch(Tally, "id", keys)}
+    new = [Tally(id=key, domain_id=at[0], step=at[1], start=at[2]) for key, at in keys.items() if key not in stored]
+    for tally in (*stored.values(), *new):
+        sums = changes[keys[tally.id]]
+        sums.update(tally.sums)
+        tally.sums = {name: amount for name, amount in sums.items() if amount}
+    rows.update(list(stored.values()))
+    rows.insert(new)
+
+
+def _count(events: list[tuple[int, int]]) -> None:
+    """`events` are (id, case) in order."""
+    escalations = Event.objects.filter(id__range=(events[0][0], events[-1][0]), kind="review_case.escalated")
+    missed = dict(escalations.filter(data__icontains='"missed_sla":true').values_list("case_id").annotate(Min("at")))
+    case_ids = {case_id for _, case_id in events}
+    stored = {figures.case_id: figures for figures in rows.fetch(CaseFigures, "case_id", case_ids)}
+    missed |= {case_id: figures.missed_at for case_id, figures in stored.items() if figures.missed_at}
+    differences: Differences = defaultdict(Counter)
+    new = []
+    for case_id, columns in _read_cases(case_ids, missed).items():
+        if figures := stored.get(case_id):
+            _note(differences, figures, -1)
+            figures.__dict__.update(columns)
+        else:
+            new.append(figures := CaseFigures(case_id=case_id, **columns))
+        _note(differences, figures, +1)
+    rows.update(list(stored.values()))
+    rows.insert(new)
+    _add_to_tallies(differences)
+
+
+def _events(after: int, count: int) -> list[tuple[int, int]]:
+    return list(Event.objects.filter(id__gt=after).order_by("id").values_list("id", "case_id")[:count])
+
+
+def _revisit_gaps(bookmark: Bookmark) -> None:
+    """PostgreSQL hands out ids before a commit, so an event can appear below ones that were already read."""
+    still_open = []
+    for gap in bookmark.gaps:
+        within = Event.objects.filter(id__gt=gap["after"], id__lte=gap["last"])
+        if (seen := within.count()) != gap["seen"]:
+            _count(_events(gap["after"], seen))
+        if seen < gap["last"] - gap["after"] and timezone.now().timestamp() < gap["until"]:
+            still_open.append(gap | {"seen": seen})
+    bookmark.gaps = still_open
+
+
+def uncounted_since() -> datetime | None:
+    """When the oldest event that the figures lack happened."""
+    read = Bookmark.objects.values_list("event_id", flat=True).first() or 0
+    return Event.objects.filter(id__gt=read).order_by("id").values_list("at", flat=True).first()
+
+
+@retried
+def count_new_events() -> bool:
+    known, _ = Bookmark.objects.get_or_create(id=1)
+    if not known.gaps and not _events(known.event_id, 1):
+        return False
+    with transaction.atomic():
+        bookmark = Bookmark.objects.select_for_update(skip_locked=True).first()
+        if bookmark is None:  # Another worker is counting.
+            return False
+        _revisit_gaps(bookmark)
+        if events := _events(bookmark.event_id, AT_ONCE):
+            _count(events)
+            last = events[-1][0]
+            if len(events) < last - bookmark.event_id:
+                until = (Event.objects.get(id=last).at + LONGEST_COMMIT).timestamp()
+                bookmark.gaps.append({"after": bookmark.event_id, "last": last, "seen": len(events), "until": until})
+            bookmark.event_id = last
+        bookmark.save()
+    return len(events) == AT_ONCE

@@ -118,7 +118,7 @@ class Work:
         case.trail_length += 1
         case.trail_head = link_of(case.trail_head, case.id, case.trail_length, kind, actor, self.now, data)
         case.updated_at = self.now
-        cells: list[Any] = [None, case.id, case.trail_length, kind, actor, self.now, data, case.trail_head]
+        cells: Any = [None, case.id, case.trail_length, kind, actor, self.now, data, case.trail_head]
         self.add(Event(*cells))
 
     def flush(self) -> None:

@@ -1,3 +1,54 @@
-from django.urls import URLPattern
+"""No id can be `-`, so the pages under it never hide one."""
 
-urlpatterns: list[URLPattern] = []
+from django.urls import path
+
+from reviewhub.web.govern import (
+    accounts,
+    destinations,
+    drafts,
+    editor,
+    first_run,
+    groups,
+    policies,
+    reviewer_editing,
+    reviewers,
+    revisions,
+    tokens,
+)
+
+urlpatterns = [
+    path("setup", first_run.checklist, name="setup"),
+    path("setup/sample", first_run.send_sample, name="setup_sample"),
+    path("setup/reviewer", first_run.become_reviewer, name="setup_reviewer"),
+    path("reviewers", reviewers.index, name="reviewers"),
+    path("reviewers/-/errors", reviewers.shared_errors, name="reviewer_errors"),
+    path("reviewers/-/new", reviewer_editing.choose_kind, name="reviewer_kinds"),
+    path("reviewers/-/new/<str:kind>", reviewer_editing.add, name="reviewer_add"),
+    path("reviewers/<str:name>", reviewers.detail, name="reviewer"),
+    path("reviewers/<str:name>/sample", reviewers.sample, name="reviewer_sample"),
+    path("reviewers/<str:name>/versions/<int:number>", reviewers.version, name="reviewer_version"),
+    path("reviewers/<str:name>/edit", reviewer_editing.edit, name="reviewer_edit"),
+    path("reviewers/<str:name>/enabled", reviewer_editing.switch, name="reviewer_switch"),
+    path("reviewers/<str:name>/take-over", reviewer_editing.take, name="reviewer_take_over"),
+    path("policies", policies.index, name="policies"),
+    path("policies/-/new", policies.add, name="policy_add"),
+    path("policies/-/limits", editor.limits, name="limits"),
+    path("policies/-/load", editor.configuration, name="configuration"),
+    path("policies/-/drafts/<int:number>", drafts.detail, name="policy_draft"),
+    path("policies/<str:name>", policies.detail, name="policy"),
+    path("policies/<str:name>/edit", editor.pack, name="policy_edit"),
+    path("policies/<str:name>/revisions", revisions.index, name="policy_revisions"),
+    path("policies/<str:name>/compare", revisions.compare, name="policy_compare"),
+    path("destinations", destinations.index, name="destinations"),
+    path("destinations/-/new", destinations.add, name="destination_add"),
+    path("destinations/<str:name>", destinations.detail, name="destination"),
+    path("destinations/<str:name>/edit", destinations.edit, name="destination_edit"),
+    path("destinations/<str:name>/take-over", destinations.take, name="destination_take_over"),
+    path("people", accounts.index, name="people"),
+    path("people/new/<str:kind>", accounts.add, name="account_add"),
+    path("people/grant", accounts.grant, name="grant"),
+    path("people/groups", groups.index, name="groups"),
+    path("people/groups/<int:number>", groups.detail, name="group"),
+    path("people/<int:number>", accounts.detail, name="account"),
+    path("tokens", tokens.own, name="own_tokens"),
+]

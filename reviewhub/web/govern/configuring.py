@@ -1,0 +1,101 @@
+"""Changes to configuration that a form makes. Each goes through `apply_as`, as a file or the API does."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from policies.access import Access
+from policies.domains import GLOBAL
+from policies.models import DestinationEntry, Domain, Setting
+from policies.pack import Destination, Pack
+from policies.roles import Ability
+from reviewers.models import Reviewer
+from reviewers.registry import spec_at
+from reviewers.spec import Kind, ReviewerSpec
+from reviewhub.configuration.applying import Applied, apply_as
+from reviewhub.configuration.reading import Configuration, Source
+from reviewhub.core.changes import log_change
+from reviewhub.core.digests import digest
+from reviewhub.core.errors import Conflict, Forbidden, Invalid
+from reviewhub.core.models import Configured
+from reviewhub.core.shapes import read_shape
+from reviewhub.people.safeguards import changing_configuration
+
+Document = dict[str, Any]
+
+
+@cache
+def starters() -> dict[str, Pack]:
+    found = sorted(files("policies").joinpath("starters").iterdir(), key=lambda path: path.name)
+    packs = [Source.read(path.name, path.read_bytes()).content.domains[0] for path in found if ".yaml" in path.name]
+    return {pack.id: pack for pack in packs}
+
+
+def _apply(access: Access, note: str = "", **sections: Any) -> Applied:
+    return apply_as(access, [Source("form", None, Configuration.model_validate(sections))], note=note)
+
+
+def _require_unchanged(name: str, seen: str, now: str) -> None:
+    """Both are empty for something new."""
+    if now and not seen:
+        raise Invalid(f"id: {name} already exists.", field="id")
+    if seen != now:
+        raise Conflict(
+            f"Someone changed {name} after you opened this page. Open it again in a new tab to see their change.",
+            code="stale_revision",
+        )
+
+
+def save_reviewer(access: Access, document: Document, based_on: str = "") -> Applied:
+    access.require(Ability.ADMINISTER)
+    spec = read_shape(ReviewerSpec, document)
+    with changing_configuration():
+        current = Reviewer.objects.filter(id=spec.id).values_list("version_id", flat=True).first()
+        _require_unchanged(spec.id, based_on, current or "")
+        return _apply(access, reviewers=[spec])
+
+
+def set_reviewer_enabled(access: Access, reviewer: Reviewer, enabled: bool) -> Applied:
+    document = spec_at(reviewer.version_id).model_dump(mode="json", exclude_unset=True)
+    return save_reviewer(access, document | {"enabled": enabled}, reviewer.version_id)
+
+
+def save_destination(access: Access, document: Document, based_on: str = "") -> Applied:
+    access.require(Ability.ADMINISTER)
+    destination = read_shape(Destination, document)
+    with changing_configuration():
+        current = DestinationEntry.objects.filter(id=destination.id).first()
+        _require_unchanged(destination.id, based_on, digest(current.document) if current else "")
+        return _apply(access, destinations=[destination])
+
+
+def create_domain(access: Access, name: str, description: str, starter: str) -> Applied:
+    access.require(Ability.ADMINISTER)
+    document = starters()[starter].model_dump(mode="json", exclude_unset=True) if starter else {}
+    document |= {"id": name} | ({"description": description} if description else {})
+    pack = read_shape(Pack, document)
+    with changing_configuration():
+        _require_unchanged(name, "", name if Domain.objects.filter(id=name).exists() else "")
+        return _apply(access, f"From the starter pack {starter}." if starter else "", domains=[pack])
+
+
+def stored_limits() -> Setting:
+    return Setting.objects.filter(id=GLOBAL).first() or Setting(id=GLOBAL)
+
+
+def save_limits(access: Access, source: Source, based_on: str, *, note: str, take_over: bool) -> Applied:
+    access.require(Ability.ADMINISTER)
+    with changing_configuration():
+        _require_unchanged("the global limits", based_on or "none", digest(stored_limits().document))
+        return apply_as(access, [source], note=note, take_over=take_over)
+
+
+def take_over(access: Access, entry: Reviewer | DestinationEntry) -> None:
+    """From then on `reviewhub apply` refuses to overwrite it unasked."""
+    access.require(Ability.ADMINISTER)
+    if isinstance(entry, Reviewer) and spec_at(entry.version_id).kind == Kind.COMMAND:
+        raise Forbidden("A command reviewer can be set only with `reviewhub apply`, never over the web.")
+    with changing_configuration():
+        held_by_file = type(entry)._default_manager.filter(id=entry.id, keeper=Configured.Keeper.FILE)
+        if held_by_file.update(keeper=Configured.Keeper.BROWSER):
+            log_change(access.name, f"{entry._meta.verbose_name}.taken_over", entry.id)

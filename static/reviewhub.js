@@ -58,6 +58,8 @@ document.addEventListener("keydown", (event) => {
     if (key !== "enter" || form?.method !== "post") return;
     event.preventDefault();
     form.requestSubmit(form.querySelector("button.primary"));
+  } else if (key === "enter" && target.matches(".decision input")) {
+    event.preventDefault(); // Only the button and Ctrl+Enter decide.
   } else if (key === "escape") {
     for (const menu of all(".menu[open]")) menu.open = false;
     if (target.matches(TYPING)) target.blur();
@@ -99,6 +101,11 @@ document.addEventListener("change", ({ target }) => {
     for (const box of all("[data-row] [type=checkbox]", target.form)) box.checked = target.checked;
   }
   if (target.matches("form[data-submits-on-change] :is(select, [type=checkbox])")) target.form.requestSubmit();
+});
+
+// Filters that are not set stay out of the address.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.matches("[data-submits-on-change]")) for (const [name, value] of [...formData]) if (!value) formData.delete(name);
 });
 
 document.addEventListener("input", ({ target }) => {

@@ -11,7 +11,7 @@ from cases.incidents import is_storm
 from cases.models import Case, Skip
 from cases.people.verdicts import bar_to_approving
 from cases.visibility import find_case, restrict
-from cases.vocabulary import Status
+from cases.vocabulary import Status, WaitReason
 from policies.access import Access
 from policies.roles import Ability
 from policies.vocabulary import Risk
@@ -40,9 +40,10 @@ def proposed_for_reopening(access: Access) -> QuerySet[Case]:
 
 
 def suits_bulk(access: Access, case: Case) -> bool:
-    """An audit, a human panel and a storm each ask for a person's own look, whatever their risk."""
+    """Whatever its risk, an audit, a human panel, a storm or a warning asks for a look of its own."""
     terms = case.terms
-    if case.drawn or terms.human_panel or is_storm(case) or bar_to_approving(access, case):
+    warned = case.flagged or case.wait_reason == WaitReason.CRITICAL_MINORITY
+    if warned or case.drawn or terms.human_panel or is_storm(case) or bar_to_approving(access, case):
         return False
     return case.risk <= (Risk.R3 if terms.bulk else Risk.R1)
 

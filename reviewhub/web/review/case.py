@@ -17,7 +17,7 @@ from cases.people.queue import CLAIM, claim_case
 from cases.people.request import Reason
 from cases.people.triage import add_comment
 from cases.visibility import View, restrict
-from cases.vocabulary import Status
+from cases.vocabulary import ENDED, IN_SESSION, Choice, Status
 from policies.pack import Rule
 from policies.roles import Ability
 from policies.signal import Sent
@@ -56,12 +56,20 @@ class Surroundings:
         return count_of(held_children(self.case))
 
     @property
+    def held(self) -> list[Line]:
+        return lines_of(self.access, (restrict(self.access) & held_children(self.case))[:FEW])
+
+    @property
     def is_claimed(self) -> bool:
         return self.file.in_full and self.case.is_claimed(self.file.work.now)
 
     @property
     def is_expired(self) -> bool:
         return not self.case.closed_at and self.case.is_expired(self.file.work.now)
+
+    @property
+    def may_monitor(self) -> bool:
+        return self.access.can(Ability.MONITOR, self.case.domain_id)
 
     @property
     def may_comment(self) -> bool:
@@ -75,6 +83,24 @@ class Surroundings:
     @property
     def acts(self) -> list[HumanDecision]:
         return sorted(self.file.human_decisions, key=lambda act: act.pk)
+
+    @property
+    def parked_by(self) -> HumanDecision | None:
+        asked = Choice.REQUEST_EVIDENCE if self.case.status == Status.WAITING_EVIDENCE else Choice.DEFER
+        return next((act for act in self.acts[-1:] if act.choice == asked), None)
+
+    @property
+    def shows_people(self) -> bool:
+        """Not if the notice at the top already tells of the only act."""
+        case = self.case
+        told = case.closed_at and case.decided_by in (act.person for act in self.acts)
+        return len(self.acts) > bool(told or self.parked_by) or (case.terms.people > 1 and not case.closed_at)
+
+    @property
+    def seconds_between_polls(self) -> int:
+        if self.case.status in (Status.OPEN, Status.DECIDED, *IN_SESSION):
+            return 1
+        return 15 if self.case.status in ENDED else 3
 
     @cached_property
     def lock(self) -> SubjectLock | None:

@@ -78,6 +78,7 @@ class Consequences:
             Effect(
                 decision_version=decision.version,
                 position=position,
+                identity=once.identity_of(proposal),
                 **{name: proposal[name] for name in ("action", "target", "via")},
             )
             for position, proposal in enumerate(case.effects)

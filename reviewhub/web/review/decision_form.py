@@ -18,8 +18,8 @@ from reviewhub.casefile import CaseFile
 APPROVALS = (Choice.APPROVE, Choice.EDIT)
 OPTIONS = {
     Choice.APPROVE: ("Approve", "a"),
-    Choice.EDIT: ("Edit, then approve", "e"),
     Choice.REJECT: ("Reject", "r"),
+    Choice.EDIT: ("Edit, then approve", "e"),
     Choice.REQUEST_EVIDENCE: ("Ask for evidence", "v"),
     Choice.DEFER: ("Defer", "d"),
     Choice.QUARANTINE: ("Quarantine", "q"),

@@ -31,7 +31,7 @@ class QuestionForm(forms.Form):
     statement = forms.CharField(
         required=False,
         help_text="One claim that can be true or false, or why the effects should run.",
-        widget=forms.Textarea({"rows": 3, "autofocus": True}),
+        widget=forms.Textarea({"rows": 3}),
     )
     domain = forms.ChoiceField()
     subject = forms.CharField(required=False, max_length=500, widget=forms.TextInput({"placeholder": "order:88213"}))

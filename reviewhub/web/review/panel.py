@@ -119,6 +119,12 @@ class PanelView:
         return [(first, last) for first in blind if (last := self.last[first.seat]).side != first.side]
 
     @cached_property
+    def earlier_dissent(self) -> list[str]:
+        """Who opposed an earlier revision. A new panel starts afresh, but a person should know."""
+        earlier = [call for call in self.file.reviews if call.revision != self.file.reviewed_revision]
+        return sorted({reviewer_of(call.version) for call in earlier if call.verdict == Verdict.OPPOSE})
+
+    @cached_property
     def open_questions(self) -> list[str]:
         return list(dict.fromkeys(text for opinion in self.last.values() for text in opinion.review.unknowns))
 
@@ -149,10 +155,10 @@ class PanelView:
     def exhibits(self) -> list[Exhibit]:
         """Primary sources first, and within each kind, those that a reviewer cited."""
         flagged = {label for opinion in self.file.opinions for label in opinion.review.flagged_evidence}
-        citing = [(opinion, set(opinion.cited)) for opinion in self.last.values()]
+        citing = [(one, set(one.cited)) for one in self.file.opinions if one.side == self.last[one.seat].side]
 
         def citers(label: str, side: Verdict) -> list[str]:
-            return [opinion.reviewer for opinion, cited in citing if opinion.side == side and label in cited]
+            return sorted({opinion.reviewer for opinion, cited in citing if opinion.side == side and label in cited})
 
         exhibits = [
             Exhibit(

@@ -1,5 +1,6 @@
 """The small pieces that every page uses."""
 
+from functools import cache
 from typing import Any
 
 from django import template
@@ -21,6 +22,7 @@ MARKS = {"support": "check", "oppose": "cross", "qualify": "tilde", "failed": "b
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
 
@@ -31,6 +33,7 @@ def badge(kind: str, code: object) -> SafeString:
 
 
 @register.simple_tag
+@cache
 def mark(verdict: str) -> SafeString:
     """A verdict as a shape and a colour. Words must stand beside it, or label what holds it."""
     return format_html('<span class="mark {}">{}</span>', tone(verdict, "verdict"), icon(MARKS.get(verdict, "dash")))

@@ -47,8 +47,9 @@ def as_json(value: Any, indent: int | None = None) -> str:
 @register.inclusion_tag("parts/passage.html")
 def passage(text: str, most: int = 600) -> dict[str, Any]:
     """Long text is folded, and says how much is behind the fold."""
-    cut = len(text) > most * 1.3
-    return {"start": text[:most] if cut else text, "rest": text[most:] if cut else ""}
+    space = text.rfind(" ", most * 3 // 4, most)
+    start = text[: most if space < 0 else space] if len(text) > most * 1.3 else text
+    return {"text": text, "start": start, "folded": len(text) - len(start)}
 
 
 @register.simple_tag

@@ -1,0 +1,56 @@
+from cases.models import Case
+
+FORM = {
+    "nonce": "one",
+    "domain": "work",
+    "statement": "Order 7 was lost.",
+    "evidence-TOTAL_FORMS": 1,
+    "evidence-INITIAL_FORMS": 0,
+    "evidence-0-text": "Last scanned in May.",
+    "evidence-0-sensitivity": "internal",
+    "evidence-0-primary": "on",
+    "effects-TOTAL_FORMS": 1,
+    "effects-INITIAL_FORMS": 0,
+    "effects-0-action": "refund",
+    "effects-0-target": "order:7",
+    "effects-0-params": '{"amount": 48}',
+}
+
+
+def test_the_form_opens_one_case_however_often_it_is_sent(hub, reviewer):
+    hub.configure(["first"])
+
+    (address,) = {reviewer.post("/cases/new/", **FORM).url for _ in range(2)}
+
+    assert "Waiting for the panel" in reviewer.read(address)
+    case = hub.reviewer.case(Case.objects.get().label)
+    assert (case["signal_count"], case["evidence"][0]["primary"], case["effects"][0]["params"]) == (
+        1,
+        True,
+        {"amount": 48},
+    )
+
+
+def test_adding_a_row_needs_no_script_and_opens_nothing(hub, reviewer):
+    hub.configure()
+
+    response = reviewer.post("/cases/new/", add="evidence", **FORM)
+
+    assert [row["text"].value() for row in response.context["evidence"]] == ["Last scanned in May.", ""]
+    assert 'class="error"' not in response.text
+    assert not Case.objects.exists()
+
+
+def test_bad_input_is_named_and_nothing_typed_is_lost(hub, reviewer, pages_of):
+    hub.configure()
+    faults = [
+        ("effects-0-params", "{amount", "not valid JSON"),
+        ("effects-0-params", '{"amount": 0}', "less than the minimum"),
+        ("evidence-0-published_at", "last May", "ISO 8601"),
+    ]
+
+    for name, value, error in faults:
+        response = reviewer.post("/cases/new/", **FORM | {name: value})
+        assert (response.status_code, error in response.text, "Order 7 was lost." in response.text) == (400, True, True)
+    assert pages_of(hub.account("far", "reviewer", domains=["default"])).post("/cases/new/", **FORM).status_code == 400
+    assert not Case.objects.exists()

@@ -236,7 +236,7 @@ class Reviews(Log):
 @admin.register(Event, site=site)
 class Events(Log):
     title, singular, about = "Events", "event", "The hash-chained trail of every case."
-    columns = ("at", "case_id", "kind", "number", "actor")
+    columns = ("at", "case_id", "kind", "actor", "number")
     details = ("at", "case_id", "number", "kind", "actor", "data", "link")
     headings = {"at": "When", "kind": "Event"}
     worded = {"kind": "event"}

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, ClassVar
 
 from django.contrib import admin
-from django.contrib.admin.utils import label_for_field, quote, unquote
+from django.contrib.admin.utils import quote, unquote
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
@@ -31,6 +31,7 @@ from reviewhub.web.words import options, words
 
 for_auditors = page(who=(Ability.AUDIT,))
 LONGEST_CELL = 90
+COLUMNS_ON_PHONES = 4
 
 
 def as_auditor(access: Access) -> Access:
@@ -68,7 +69,7 @@ class LogList(ChangeList):
 
     def get_results(self, request: HttpRequest) -> None:
         self.page = page_of(request, self.queryset)
-        self.result_list = self.page.rows  # type: ignore[assignment]
+        self.result_list = self.page.rows
         self.result_count = count_of(self.queryset) if self.page.next or self.page.first else len(self.page.rows)
 
     def headings(self) -> list[tuple[str, str]]:
@@ -89,7 +90,6 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
     singular: ClassVar[str]
     about: ClassVar[str]
     columns: ClassVar[tuple[str, ...]]
-    on_phones: ClassVar[int] = 3  # How many columns fit.
     details: ClassVar[tuple[str, ...]]
     headings: ClassVar[dict[str, str]] = {}
     badges: ClassVar[dict[str, str]] = {}  # The kind of words for a column that holds a code.
@@ -101,6 +101,7 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
     sortable_by = ()
     show_facets = admin.ShowFacets.NEVER
     change_list_template = "admin/change_list.html"
+    change_form_template: str = "admin/change_form.html"
 
     def visible(self, access: Access) -> QuerySet[Any]:
         raise NotImplementedError
@@ -172,7 +173,7 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
         case_id = getattr(row, self.case_column, None)
         context = {"log": self, "row": row, "cells": cells, "label": case_id and label_of(case_id)}
         context |= {"at": getattr(row, self.time_column), **self.more_context(request, row)}
-        return render(request, self.change_form_template or "admin/change_form.html", context)
+        return render(request, self.change_form_template, context)
 
     def details_for(self, request: PageRequest, row: Any) -> tuple[str, ...]:
         return self.details
@@ -181,11 +182,10 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
         return {}
 
     def heading(self, name: str) -> str:
-        usual = label_for_field(name.removesuffix("_id"), self.model, self) if name not in self.headings else ""
-        return self.headings.get(name) or capfirst(usual)
+        return self.headings.get(name) or words(name.removesuffix("_id"))
 
     def classes(self, name: str) -> str:
-        return "wide-only" if self.columns.index(name) >= self.on_phones else ""
+        return "wide-only" if self.columns.index(name) >= COLUMNS_ON_PHONES else ""
 
     def cell(self, row: Model, name: str, *, in_full: bool = True) -> str:
         value = getattr(row, name)

@@ -1,5 +1,7 @@
 """Effects: those that need an operator, all of them, and one with its attempts."""
 
+from typing import Any
+
 from django import forms
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -78,7 +80,7 @@ def one_effect(request: PageRequest, key: str) -> HttpResponse:
     if submitted(request, form, settle):
         return redirect("effect", key)
     decision = Decision.objects.get(case_id=effect.case_id, version=effect.decision_version)
-    context = {
+    context: dict[str, Any] = {
         "effect": effect,
         "decision": decision,
         "approved": next(iter(decision.effects[effect.position :]), {}),  # An erased decision has none.

@@ -56,7 +56,7 @@ class PeriodFilters(Filters):
 
     def __init__(self, request: PageRequest) -> None:
         super().__init__(request)
-        self.period = PERIODS[self.cleaned_data["period"] or USUAL_PERIOD]
+        self.chosen_period = PERIODS[self.cleaned_data["period"] or USUAL_PERIOD]
 
 
 class ReasonForm(forms.Form):

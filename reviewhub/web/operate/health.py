@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
+from typing import Any
 
 from django.db.models import Max, QuerySet
 
@@ -47,7 +48,7 @@ class Workers:
         return FIGURES in self.late
 
 
-def _earliest(rows: QuerySet, column: str, now: datetime) -> datetime | None:  # type: ignore[type-arg]
+def _earliest(rows: QuerySet[Any], column: str, now: datetime) -> datetime | None:
     found: datetime | None = (
         rows.filter(**{f"{column}__lte": now}).order_by(column).values_list(column, flat=True).first()
     )

@@ -1,5 +1,7 @@
 """Quarantines and locks."""
 
+from typing import Any
+
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -95,12 +97,13 @@ def one_quarantine(request: PageRequest, number: int) -> HttpResponse:
     if submitted(request, form, share):
         return redirect("quarantine", number)
     held = restrict(access).filter(quarantine=quarantine)
+    groups: Any = get_groups_with_perms(quarantine)
     context = {
         "quarantine": quarantine,
         "page": page_of(request, held),
         "count": count_of(held),
         "form": form,
-        "holders": [*get_users_with_perms(quarantine, with_group_users=False), *get_groups_with_perms(quarantine)],
+        "holders": [*get_users_with_perms(quarantine, with_group_users=False), *groups],
         "may_lift": access.can(Ability.AUTHORISE, quarantine.domain_id),
     }
     return render(request, "operate/quarantine.html", context)

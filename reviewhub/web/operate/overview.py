@@ -73,7 +73,7 @@ def _attention(scope: Scope, now: datetime) -> dict[str, Any]:
 def operations(request: PageRequest) -> HttpResponse:
     filters, now = PeriodFilters(request), timezone.now()
     scope = filters.scope
-    figures = Figures.of(scope, filters.period, now)
+    figures = Figures.of(scope, filters.chosen_period, now)
     query = urlencode({"domain": scope.domain, "period": filters.cleaned_data["period"]})
     links = {name: f"{reverse('counted_cases', args=[name])}?{query}" for name in MEASURES}
     cost = figures.ratio("microdollars", "opened")

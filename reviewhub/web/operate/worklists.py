@@ -27,7 +27,7 @@ def counted_cases(request: PageRequest, figure: str) -> HttpResponse:
     if not (measure := MEASURES.get(figure)):
         raise NotFound("There is no such figure.")
     filters = BarFilters(request)
-    period, start = filters.period, filters.cleaned_data["start"]
+    period, start = filters.chosen_period, filters.cleaned_data["start"]
     if start is None:
         found, span = filters.scope.counted_in(measure, period.starts(timezone.now())[0]), ""
     else:

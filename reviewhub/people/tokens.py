@@ -19,6 +19,9 @@ def issue_token(access: Access, account: User, label: str, lifetime: timedelta |
             entrust(access, account)
             if not account.is_program:
                 raise Forbidden("A person's token decides cases in their name, so only they can issue one.")
+        # A request that was already waiting must not outlive the ending of its credentials.
+        elif not User.objects.filter(pk=account.pk, password=access.user.password).exists():
+            raise Forbidden("Your password has just changed. Sign in again.")
         expires_at = timezone.now() + lifetime if lifetime else None
         return accounts.issue_token(access.name, account, label=label, expires_at=expires_at)
 

@@ -1,7 +1,5 @@
 """People and programs."""
 
-from typing import Any
-
 from django import forms
 from django.db.models import Count, Q
 from django.http import HttpResponse
@@ -32,7 +30,7 @@ from reviewhub.web.pages import GET_OR_POST, PageRequest, errors_into, page
 from reviewhub.web.paging import page_of
 
 ADMINS = (Ability.ADMINISTER,)
-ROLES_OF_KIND = {
+ROLES_OF_KIND: dict[str, list[str]] = {
     "person": [role for role in TERMS["role"] if role not in PROGRAM_ROLES],
     "program": [Role.SUBMITTER, Role.AGENT],
 }
@@ -42,7 +40,7 @@ class AccountForm(RoleForm):
     name = forms.CharField(max_length=150, widget=code_input(), help_text="Letters, digits and @ . + - _")
     field_order = ["name"]
 
-    def offer(self, roles: list[Any]) -> None:
+    def offer(self, roles: list[str]) -> None:
         choices = explained_terms("role", roles)
         self.fields["role"] = forms.TypedChoiceField(
             coerce=Role, choices=choices, initial=choices[0][0], widget=forms.RadioSelect

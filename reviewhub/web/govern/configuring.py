@@ -4,15 +4,18 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from django.utils import timezone
+
 from policies.access import Access
 from policies.domains import GLOBAL
-from policies.models import DestinationEntry, Domain, Setting
+from policies.models import DestinationEntry, Domain, PolicyDraft, Setting
 from policies.pack import Destination, Pack
 from policies.roles import Ability
 from reviewers.models import Reviewer
 from reviewers.registry import spec_at
 from reviewers.spec import Kind, ReviewerSpec
 from reviewhub.configuration.applying import Applied, apply_as
+from reviewhub.configuration.drafting import activate_policy, text_of
 from reviewhub.configuration.reading import Configuration, Source
 from reviewhub.core.changes import log_change
 from reviewhub.core.digests import digest
@@ -77,6 +80,27 @@ def create_domain(access: Access, name: str, description: str, starter: str) -> 
     with changing_configuration():
         _require_unchanged(name, "", name if Domain.objects.filter(id=name).exists() else "")
         return _apply(access, f"From the starter pack {starter}." if starter else "", domains=[pack])
+
+
+def activate_as_written(access: Access, name: str, text: str, *, based_on: str, note: str, take_over: bool) -> Applied:
+    """A revision holds data, so the text is kept beside it, with its comments, as a draft that was activated."""
+    with changing_configuration():
+        applied = activate_policy(access, name, text, based_on=based_on, note=note, take_over=take_over)
+        in_force = Domain.objects.get(id=name).revision_id
+        links = {"domain_id": name, "based_on_id": based_on, "activated_as_id": in_force, "author": access.user}
+        PolicyDraft.objects.create(text=text, note=note, closed_at=timezone.now(), **links)
+        if not applied.changed:
+            log_change(access.name, "policy.reworded", in_force, domain=name, note=note)
+    return applied
+
+
+def text_as_written(domain: Domain) -> str:
+    """The latest text that was activated here, for as long as it says what is in force."""
+    written = domain.drafts.filter(activated_as__isnull=False).order_by("-closed_at")
+    for text, document in written.values_list("text", "activated_as__document")[:1]:
+        if document.get("pack") == domain.revision.document.get("pack"):
+            return text
+    return text_of(domain.revision)
 
 
 def stored_limits() -> Setting:

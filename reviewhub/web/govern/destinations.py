@@ -8,6 +8,7 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
+from django.utils.safestring import mark_safe
 
 from effects.models import Effect
 from effects.operating import visible_effects
@@ -40,20 +41,22 @@ class DestinationForm(EntryForm):
     secret_env = SecretNameField(
         "LEDGER",
         label="Variable that holds the signing secret",
-        help_text="Make one with <code>openssl rand -base64 32</code>, and set it for the server and its workers. "
-        "The secret is never typed or stored here.",
+        help_text=mark_safe(
+            "Make one with <code>openssl rand -base64 32</code>, and set it for the server and workers. "
+            "The secret is never typed or stored here."
+        ),
     )
     timeout = forms.FloatField(label="Seconds for an answer", required=False, widget=_usual("timeout"))
     max_attempts = forms.IntegerField(label="Attempts", required=False, widget=_usual("max_attempts"))
     concurrency = forms.IntegerField(label="Deliveries at once", required=False, widget=_usual("concurrency"))
 
 
-def _uses(access: Access) -> defaultdict[str, list[tuple[str, str]]]:
+def _uses(access: Access) -> defaultdict[str, dict[str, list[str]]]:
     """For each destination, the domains and actions that lead to it."""
-    uses = defaultdict(list)
+    uses: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
     for domain in Domain.objects.filter(access.within(Ability.ADMINISTER, "id")):
         for name, action in policy_at(domain.revision_id).actions.items():
-            uses[action.via].append((domain.id, name))
+            uses[action.via].setdefault(domain.id, []).append(name)
     return uses
 
 
@@ -74,7 +77,7 @@ def index(request: PageRequest) -> HttpResponse:
         for via, count in counted.values_list("via").annotate(Count("key")):
             counts[via][key] = count
     rows = [
-        (entry, sorted({domain for domain, _ in uses.get(entry.id, ())}), counts[entry.id])
+        (entry, list(uses.get(entry.id, ())), counts[entry.id])
         for entry in DestinationEntry.objects.order_by("id")
         if may_edit or entry.id in uses
     ]
@@ -91,7 +94,7 @@ def detail(request: PageRequest, name: str) -> HttpResponse:
         "destination",
         entry=entry,
         destination=Destination.model_validate(entry.document),
-        uses=_uses(access)[name],
+        uses=list(_uses(access)[name].items()),
         page=page_of(request, deliveries.filter(status=status) if status else deliveries, ("-created_at", "-key")),
         status=status,
         statuses=options("effect"),

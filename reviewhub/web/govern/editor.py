@@ -20,10 +20,10 @@ from reviewhub.configuration.checking import SECTIONS, Proposal
 from reviewhub.configuration.reading import Refused, Source, as_yaml
 from reviewhub.core.digests import digest
 from reviewhub.core.errors import Invalid, TooLarge
-from reviewhub.web.govern.configuring import save_limits, stored_limits
+from reviewhub.web.govern.configuring import activate_as_written, save_limits, stored_limits, text_as_written
 from reviewhub.web.govern.diffs import hunks
 from reviewhub.web.govern.drafts import find_draft
-from reviewhub.web.govern.editor_forms import EditorForm
+from reviewhub.web.govern.editor_forms import USUAL_DAYS, EditorForm
 from reviewhub.web.govern.policies import heading
 from reviewhub.web.govern.submitting import done, number_in, show
 from reviewhub.web.govern.trials import assess, try_signal
@@ -58,11 +58,15 @@ def _leave(request: PageRequest, message: str, name: str, *arguments: object) ->
 def _applied(request: PageRequest, applied: Applied, name: str, *arguments: object) -> HttpResponse:
     for warning in applied.warnings[:5]:
         messages.warning(request, f"{warning.cause}.")
-    said = f"Now in force: {', '.join(applied.changed[:10])}." if applied.changed else "Nothing changed."
+    said = (
+        f"Now in force: {', '.join(applied.changed[:10])}." if applied.changed else "What is in force has not changed."
+    )
     return _leave(request, said, name, *arguments)
 
 
 def _editor(request: PageRequest, template: str, form: EditorForm, **context: Any) -> HttpResponse:
+    if form.is_late_check():
+        return HttpResponse(status=204)
     frame = "govern/parts/editor_reply.html" if request.htmx else "govern/editor.html"
     response = show(request, template, form=form, frame=frame, act=request.POST.get("do", ""), **context)
     if form.faults:
@@ -77,7 +81,7 @@ def _first_signal(policy: Policy) -> str:
 
 def _starting_text(request: PageRequest, domain: Domain) -> dict[str, str]:
     if "draft" not in request.GET:
-        return {"text": drafting.text_of(domain.revision), "based_on": domain.revision_id}
+        return {"text": text_as_written(domain), "based_on": domain.revision_id}
     draft = find_draft(request.access, number_in(request.GET, "draft"))
     return {"text": draft.text, "based_on": draft.based_on_id, "note": draft.note}
 
@@ -94,7 +98,11 @@ def _examine(request: PageRequest, form: EditorForm, domain: Domain, in_force: P
         return {"fixtures": draft.pack.fixtures}
     # The changes are shown against the revision in force, so whoever goes on from here has seen what they replace.
     overtaken, form.based_on_now = data["based_on"] != in_force.id, in_force.id
-    return assess(request.access, in_force, draft, data["days"]) | {"overtaken": overtaken}
+    reworded = data["text"].strip() != text_as_written(domain).strip()
+    return assess(request.access, in_force, draft, data["days"] or USUAL_DAYS) | {
+        "overtaken": overtaken,
+        "reworded": reworded,
+    }
 
 
 @page(who=(Ability.READ,), methods=GET_OR_POST)
@@ -108,11 +116,11 @@ def pack(request: PageRequest, name: str) -> HttpResponse:
         with _faults_into(form):
             if act == "activate" and data["based_on"] == in_force.id:
                 change = {key: data[key] for key in ("based_on", "note", "take_over")}
-                return _applied(request, drafting.activate_policy(access, name, data["text"], **change), "policy", name)
+                return _applied(request, activate_as_written(access, name, data["text"], **change), "policy", name)
             if act == "propose" and data["based_on"] == in_force.id:
                 draft = drafting.propose_policy(access, name, data["text"], data["note"])
                 return _leave(request, "Proposed. It waits for an admin.", "policy_draft", draft.id)
-        if not form.faults and "text" in form.cleaned_data:
+        if not form.faults:
             with _faults_into(form):
                 context |= _examine(request, form, domain, in_force)
     return _editor(request, "policy_editor", form, by_file=domain.keeper == Domain.Keeper.FILE, **context)

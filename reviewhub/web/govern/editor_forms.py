@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from reviewhub.configuration.reading import MOST_BYTES, Fault
+from reviewhub.core.digests import digest
 from reviewhub.web.govern.fields import CODE
 
 SPARE_LINES = 60
@@ -28,7 +29,7 @@ class EditorForm(forms.Form):
     based_on = forms.CharField(required=False)
     note = forms.CharField(label="What changed, and why", required=False, max_length=500)
     take_over = forms.BooleanField(label="Take it over from the file that defines it", required=False)
-    days = forms.TypedChoiceField(choices=DAYS, coerce=int, required=False, initial=USUAL_DAYS, empty_value=USUAL_DAYS)
+    days = forms.TypedChoiceField(choices=DAYS, coerce=int, required=False, initial=USUAL_DAYS)
     signal = forms.CharField(
         label="Signal, as JSON", required=False, widget=forms.Textarea(CODE | {"rows": 7, "class": "mono"})
     )
@@ -43,11 +44,18 @@ class EditorForm(forms.Form):
     def clean_text(self) -> str:
         return "\n".join(self.lines)
 
+    def fingerprint(self) -> str:
+        return digest(self.lines)
+
+    def is_late_check(self) -> bool:
+        """The check that follows typing can arrive after a button's fuller answer about the same text."""
+        return self.data.get("do") == "check" and self.data.get("examined") == self.fingerprint()
+
     def marked(self) -> list[Marked]:
         faults = sorted(self.faults, key=lambda fault: fault.line)[:MOST_FAULTS]
-        return [Marked(fault, "".join(self.lines[fault.line - 1 : fault.line]).strip()[:200]) for fault in faults]
+        return [Marked(fault, "".join(self.lines[fault.line - 1 : fault.line])[:200]) for fault in faults]
 
-    def gutter(self) -> list[tuple[int, bool]]:
-        """Each line's number, and whether it is at fault. It runs on past the end, for lines yet to be typed."""
-        faulty = {fault.line for fault in self.faults}
-        return [(line, line in faulty) for line in range(1, min(len(self.lines) + SPARE_LINES, MOST_NUMBERED))]
+    def gutter(self) -> list[Marked | None]:
+        """Each line's fault, if it has one. It runs on past the end, for lines yet to be typed."""
+        faulty = {marked.fault.line: marked for marked in self.marked()}
+        return [faulty.get(line) for line in range(1, min(len(self.lines) + SPARE_LINES, MOST_NUMBERED))]

@@ -29,7 +29,7 @@ from reviewhub.web.pages import GET_OR_POST, PageRequest, errors_into, page
 from reviewhub.web.paging import page_of
 
 WATCHERS = (Ability.MONITOR,)
-SPANS = {"1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
+SPANS = {"1": "Last 24 hours", "7": "Last 7 days", "": "Last 30 days", "90": "Last 90 days"}
 BREAKER = {
     "open": (health.open_breaker, "The breaker is open. It gets no seats until an admin probes or resets it."),
     "probe": (health.request_probe, "A probe is on its way."),
@@ -46,10 +46,10 @@ def find_reviewer(access: Access, name: str) -> Reviewer:
 
 
 def _span(request: PageRequest) -> tuple[datetime, dict[str, Any]]:
-    days = asked if (asked := request.GET.get("days", "")) in SPANS else "30"
+    days = asked if (asked := request.GET.get("days", "")) in SPANS else ""
     bounds = {"most_calls": conduct.MOST_CALLS, "most_labels": conduct.MOST_LABELS}
     context = {"spans": SPANS, "days": days, "may_add": request.access.can(Ability.ADMINISTER), **bounds}
-    return timezone.now() - timedelta(days=int(days)), context
+    return timezone.now() - timedelta(days=int(days or 30)), context
 
 
 def _sees_connections(access: Access) -> bool:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from django.conf import settings
-from django.db import connection
+from django.db import close_old_connections
 
 from reviewhub.core.flights import Airspace, Flight
 from reviewhub.core.leases import Leased, renew
@@ -77,7 +77,7 @@ class Lane(ABC):
                 more = False
             if more:
                 continue
-            connection.close()  # Back to the pool: none is held while calls are out.
+            close_old_connections()  # Back to the pool: none is held while calls are out.
             if not self.in_flight:
                 return
             self._stirred.wait(min(1, settings.LEASE_SECONDS / 6))

@@ -6,7 +6,16 @@ import psycopg
 from django.db.backends.postgresql import base
 
 
+# Statements are prepared once, often while a table is still tiny. The scan that is cheapest then would be kept as the
+# table grows, and every frequent query has an index. JIT would fire on the penalty that this setting adds.
+PLANNING = "SET enable_seqscan = off; SET jit = off"
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    def _configure_connection(self, connection: Any) -> bool:
+        connection.execute(PLANNING, prepare=False)
+        return bool(super()._configure_connection(connection))  # type: ignore[misc]
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)
         if not self.pool:

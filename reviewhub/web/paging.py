@@ -64,3 +64,8 @@ def page_of(
 def count_of(rows: "QuerySet[Any]") -> int:
     """Stops just past MOST_COUNTED, which the `counted` filter shows as 999+."""
     return rows.order_by().values("pk")[: MOST_COUNTED + 1].count()
+
+
+def count_in_order(rows: "QuerySet[Any]", *order: str) -> int:
+    """As `count_of`, along an index. With no order, PostgreSQL may scan the table from its oldest row."""
+    return rows.order_by(*order).values("pk")[: MOST_COUNTED + 1].count()

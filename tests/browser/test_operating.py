@@ -8,6 +8,7 @@ from reviewhub.web.audit.logs import site
 from tests.support import trouble
 from tests.support.browser import PHONE, serious_findings
 from tests.support.hub import OPPOSE
+from tests.support.servers import eventually
 
 LISTS = [
     *("/operations", "/operations/sla-misses", "/operations/set-aside", "/operations/drift"),
@@ -68,6 +69,19 @@ def test_the_overview_refreshes_itself_and_leaves_an_opened_table_open(hub, live
     expect(page.locator("#stat-waiting strong")).to_have_text("2")
     expect(page.locator("#verdict")).to_have_text("Workers and timers healthy")
     expect(page.locator("#depth-figures table")).to_be_visible()
+
+
+def test_real_workers_fill_the_figures_and_show_as_healthy(deployment, browser):
+    deployment.start()
+    assert deployment.client_for("submitter").post("/signals", json={"statement": "Lost."}).is_success
+    page = browser.as_new_account(deployment, "operator", "operator")
+
+    def waiting():
+        page.goto("/operations")
+        return page.locator("#stat-waiting strong").inner_text() == "1"
+
+    eventually(waiting, interval=0.5)
+    expect(page.locator("#verdict")).to_have_text("Workers and timers healthy")
 
 
 def test_an_auditor_finds_a_decision_in_django_admin_and_replays_it(hub, live_server, browser):

@@ -114,7 +114,7 @@ class PolicyDecisions(Log):
         return visible_policy_decisions(as_auditor(access))
 
     def by_person(self, name: str) -> Q:
-        return Q(account__username=name)
+        return Q(account__in=list(User.objects.filter(username=name)))  # A join would read the whole log.
 
     def named(self, text: str) -> Q:
         return Q(id=text.lower()) if PolicyDecision.objects.filter(id=text.lower()).exists() else super().named(text)

@@ -23,7 +23,7 @@ from reviewhub.core.errors import NotFound
 from reviewhub.web.audit.searching import Search, cases_named, ids_around
 from reviewhub.web.operate.forms import cleaned
 from reviewhub.web.pages import PageRequest, page
-from reviewhub.web.paging import count_of, page_of
+from reviewhub.web.paging import count_in_order, page_of
 from reviewhub.web.templatetags.components import badge
 from reviewhub.web.templatetags.text import as_json, shown
 from reviewhub.web.templatetags.times import exactly
@@ -70,7 +70,8 @@ class LogList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
         self.page = page_of(request, self.queryset)
         self.result_list = self.page.rows
-        self.result_count = count_of(self.queryset) if self.page.next or self.page.first else len(self.page.rows)
+        is_long = self.page.next or self.page.first
+        self.result_count = count_in_order(self.queryset, "-pk") if is_long else len(self.page.rows)
 
     def headings(self) -> list[tuple[str, str]]:
         return [(self.model_admin.heading(name), self.model_admin.classes(name)) for name in self.model_admin.columns]
@@ -101,7 +102,7 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
     sortable_by = ()
     show_facets = admin.ShowFacets.NEVER
     change_list_template = "admin/change_list.html"
-    change_form_template: str = "admin/change_form.html"
+    change_form_template: ClassVar[str] = "admin/change_form.html"
 
     def visible(self, access: Access) -> QuerySet[Any]:
         raise NotImplementedError
@@ -131,6 +132,9 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
             (since or until) and not asked["q"] and self.ids_between(since, until),
         ]
         return queryset.filter(*filter(None, tests)), False
+
+    def count_found(self, request: PageRequest) -> int:
+        return count_in_order(self.get_search_results(request, self.get_queryset(request), "")[0], "-pk")
 
     def has_view_permission(self, request: Any, obj: Model | None = None) -> bool:
         return bool(request.access.can_anywhere(Ability.AUDIT))
@@ -223,10 +227,7 @@ class AuditSite(admin.AdminSite):
     def front_page(self, request: PageRequest) -> HttpResponse:
         search = Search(request.GET)
         is_asked = any(cleaned(search).values())
-        found = [
-            (log, count_of(log.get_search_results(request, log.get_queryset(request), "")[0]) if is_asked else None)
-            for log in self.logs
-        ]
+        found = [(log, log.count_found(request) if is_asked else None) for log in self.logs]
         return render(request, "admin/index.html", {"search": search, "found": found, "is_asked": is_asked})
 
     def get_urls(self) -> list[URLPattern | URLResolver]:

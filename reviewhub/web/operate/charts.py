@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -64,6 +65,7 @@ class Chart:
     def is_empty(self) -> bool:
         return not any(any(series.values) for series in self.series)
 
+    @cached_property
     def table(self) -> list[dict[str, Any]]:
         return [
             {
@@ -122,6 +124,6 @@ class Chart:
                 '<text x="{}" y="{}">{}</text>',
                 [(x(index + 0.14), FLOOR + 17, names_of(start, self.period)[0]) for index, start in labelled],
             ),
-            format_html_join("", "{}", [(column(index, row),) for index, row in enumerate(self.table())]),
+            format_html_join("", "{}", [(column(index, row),) for index, row in enumerate(self.table)]),
             format_html_join("", '<line class="trend series-{}" x1="{}" y1="{}" x2="{}" y2="{}"/>', segments),
         )

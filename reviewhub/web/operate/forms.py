@@ -40,7 +40,9 @@ class Filters(forms.Form):
     domain = forms.ChoiceField(required=False, widget=forms.Select({"aria-label": "Domain"}))
 
     def __init__(self, request: PageRequest) -> None:
-        super().__init__({"period": ""} | request.GET.dict(), auto_id="filter-%s")
+        # The usual period is the empty choice, so that its filter does not look switched on.
+        period = request.GET.get("period", "").removeprefix(USUAL_PERIOD)
+        super().__init__(request.GET.dict() | {"period": period}, auto_id="filter-%s")
         overseen = domains_where(request.access, Ability.MONITOR)
         self.fields["domain"].choices = [("", "All domains"), *named(overseen)]  # type: ignore[attr-defined]
         self.scope = Scope(request.access, cleaned(self)["domain"])

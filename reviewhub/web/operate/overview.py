@@ -13,13 +13,14 @@ from policies.roles import Ability
 from policies.vocabulary import Priority
 from reviewhub.metrics.attention import OPEN_STORM, SET_ASIDE, overdue
 from reviewhub.metrics.measures import MEASURES
+from reviewhub.metrics.models import CaseFigures
 from reviewhub.metrics.reading import Figures, Scope
 from reviewhub.web.operate.charts import Chart, Series
 from reviewhub.web.operate.effects import needing_an_operator
 from reviewhub.web.operate.forms import PeriodFilters
 from reviewhub.web.operate.health import daily_use, reviewers_for, workers_for
 from reviewhub.web.pages import PageRequest, page
-from reviewhub.web.paging import count_of
+from reviewhub.web.paging import PAGE_SIZE, count_in_order
 from reviewhub.web.templatetags.components import money
 
 SHOWN_OF_EACH = 3
@@ -54,14 +55,16 @@ def _charts(figures: Figures, links: dict[str, str]) -> dict[str, Chart]:
 
 def _attention(scope: Scope, now: datetime) -> dict[str, Any]:
     """The roll-up's indexes find the candidates, and each case's present state has the last word."""
-    late = scope.cases().filter(overdue(now), figures__due_at__lt=now).order_by("figures__due_at")
+    # With no join, as the planner would start from every open case.
+    past_due = CaseFigures.objects.filter(scope.within(), due_at__lt=now)
+    late = scope.cases().filter(overdue(now), id__in=past_due.order_by("due_at").values("pk")[:PAGE_SIZE])
     watched = scope.cases().filter(figures__watched_since__isnull=False).order_by("figures__watched_since")
     # One that waits for an operator is listed by its effect.
     aside = watched.filter(SET_ASIDE).exclude(released_effects__needs_operator_since__isnull=False)
     waiting = scope.counted_in(MEASURES["with_people"]).order_by("open_since")
     return {
-        "overdue": list(late[:SHOWN_OF_EACH]),
-        "overdue_count": count_of(late),
+        "overdue": list(late.order_by("due_at")[:SHOWN_OF_EACH]),
+        "overdue_count": count_in_order(past_due, "due_at"),
         "troubled": list(needing_an_operator(scope).order_by("needs_operator_since")[:SHOWN_OF_EACH]),
         "aside": list(aside[:SHOWN_OF_EACH]),
         "storms": list(watched.filter(OPEN_STORM)[:SHOWN_OF_EACH]),

@@ -13,7 +13,7 @@ from reviewhub.metrics.measures import MEASURES, STILL_OPEN
 from reviewhub.web.operate.charts import names_of
 from reviewhub.web.operate.forms import Filters, PeriodFilters
 from reviewhub.web.pages import PageRequest, page
-from reviewhub.web.paging import count_of, page_of
+from reviewhub.web.paging import count_in_order, count_of, page_of
 
 LATEST_START = 2**35  # Some time in the year 3058.
 
@@ -37,7 +37,7 @@ def counted_cases(request: PageRequest, figure: str) -> HttpResponse:
     order = (STILL_OPEN, "pk") if is_now else (f"-{measure.moment}", "-pk")
     listed = page_of(request, found.select_related("case"), order)
     context = {"filters": filters, "measure": measure, "is_now": is_now, "span": span}
-    return render(request, "operate/counted.html", context | {"page": listed, "count": count_of(found)})
+    return render(request, "operate/counted.html", context | {"page": listed, "count": count_in_order(found, *order)})
 
 
 @page(who=(Ability.MONITOR,))

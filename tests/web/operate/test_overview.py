@@ -74,7 +74,7 @@ def test_a_figure_and_a_bar_each_lead_to_their_cases(hub, operator):
     later, _ = trouble.note(hub), trouble.refund(hub)
     context = operator.get("/operations").context
     assert labels(operator.client.get(context["links"]["alone"])) == [later, earlier]
-    bar = context["charts"]["flow"].table()[-3]
+    bar = context["charts"]["flow"].table[-3]
     assert (bar["name"], bar["cells"]) == ("2 Jan, 12:00", ["1", "0", "0", "1"])
     assert labels(operator.client.get(bar["link"])) == [earlier]
 

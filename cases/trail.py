@@ -7,8 +7,8 @@ from typing import Any
 
 from cases.models import Case, Decision, Event, HumanDecision, Revision, Signal
 from cases.vocabulary import ACTING, VERDICTS, Choice, Status
-from reviewhub.core.digests import keyed
 from reviewhub.core.documents import canonical
+from reviewhub.core.keys import keyed
 from reviewhub.core.seals import Sealed
 
 ERASED = "review_case.erased"

@@ -118,21 +118,19 @@ class Work:
         case.trail_length += 1
         case.trail_head = link_of(case.trail_head, case.id, case.trail_length, kind, actor, self.now, data)
         case.updated_at = self.now
-        cells: Any = [None, case.id, case.trail_length, kind, actor, self.now, data, case.trail_head]
-        self.add(Event(*cells))
+        place = {"case_id": case.id, "number": case.trail_length, "link": case.trail_head}
+        self.add(Event(**place, kind=kind, actor=actor, at=self.now, data=data))
 
     def flush(self) -> None:
         cases = self.cases.values()
         for case in cases:
             case.timer_at = case.next_timer()
         # Updates go first, as closing one case may free the key that a new one takes.
-        for read in self._read.values():
-            rows.update(list(read.values()))
-        for new in self._new.values():
-            rows.insert(new)
+        rows.update(*(list(read.values()) for read in self._read.values()))
+        rows.insert(*self._new.values())
         for step in self.after_writing:
             step()
-        if self._new.get(Call) or any(case.status == Status.OPEN for case in cases):
+        if any(not call.lease for call in self._new.get(Call, ())) or any(case.status == Status.OPEN for case in cases):
             wake("panel")
         if any(case.outbox_at for case in cases):
             wake("effects")

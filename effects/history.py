@@ -11,9 +11,9 @@ from cases.work import Work
 from effects.models import Attempt, Effect
 from policies.models import PolicyDecision
 from reviewhub.core import rows
-from reviewhub.core.digests import keyed
 from reviewhub.core.documents import canonical
 from reviewhub.core.errors import Invalid
+from reviewhub.core.keys import keyed
 from reviewhub.core.seals import Sealed
 
 SEALED: tuple[type[Sealed], ...] = (

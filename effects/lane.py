@@ -1,6 +1,6 @@
 """The effects' machine work: empty the outbox, deliver what is due, and store what the destinations say."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import timedelta
 from functools import partial
@@ -24,7 +24,6 @@ from policies.pack import Destination
 from reviewhub.core.changes import SYSTEM
 from reviewhub.core.flights import Flight
 from reviewhub.core.lanes import BATCH, CallingLane
-from reviewhub.core.leases import Turns
 from reviewhub.core.races import retried
 
 Send = Callable[[Destination, str, bytes], Awaitable[Sent]]
@@ -37,6 +36,14 @@ def _outbox() -> QuerySet[Case]:
 
 def _due_effects() -> QuerySet[Effect]:
     return Effect.objects.filter(due_at__lte=timezone.now())
+
+
+def _slots() -> dict[str, int]:
+    if not _due_effects().exists():
+        return {}
+    due = DestinationEntry.objects.filter(Exists(_due_effects().filter(queue=OuterRef("id"))))
+    slots = {entry.id: Destination.model_validate(entry.document).concurrency for entry in due}
+    return slots | {GRANT_QUEUE: BATCH}
 
 
 def _is_under_way(attempt: Attempt, effect: Effect) -> bool:
@@ -70,44 +77,37 @@ class EffectLane(CallingLane):
     def __init__(self, send: Send = send_webhook) -> None:
         super().__init__()
         self._send = send
-        self._release_turns = Turns()
-        self._turns: dict[str, Turns] = defaultdict(Turns)
-        self._drawn: set[str] = set()
 
     def is_due(self) -> bool:
         return _outbox().exists() or _due_effects().exists()
 
     def work(self) -> bool:
-        released = run_batch(self._draw_cases, lambda work, ids: release(work, work.lock(ids)), set_aside)
-        return run_batch(self._draw_effects, self._claim, set_aside) or released
+        claimed = run_batch(lambda: self.draw_rows(_due_effects(), _slots()), self._claim, set_aside)
+        return run_batch(lambda: self.draw_cases(_outbox()), self._release, set_aside) or claimed
 
-    def _draw_cases(self) -> list[int]:
-        return [case_id for _, case_id in self._release_turns.draw(_outbox(), BATCH, "id")]
+    def _release(self, work: Work, case_ids: Sequence[int]) -> None:
+        cases = work.lock(case_ids)
+        release(work, cases)
+        starting: Counter[str] = Counter()
 
-    def _draw_effects(self) -> list[int]:
-        due = DestinationEntry.objects.filter(Exists(_due_effects().filter(queue=OuterRef("id"))))
-        slots = {
-            name: Destination.model_validate(document).concurrency - self.airspace.in_queue[name]
-            for name, document in due.values_list("id", "document")
-        }
-        self._drawn.clear()
-        case_ids = []
-        for queue, free in (slots | {GRANT_QUEUE: BATCH}).items():
-            if free > 0:
-                waiting = _due_effects().filter(queue=queue)
-                # Naming a column of the case locks the case too, so an effect never changes without its case.
-                drawn = self._turns[queue].draw(waiting, min(free, BATCH), "key", "case_id", "case__status")
-                self._drawn.update(row[1] for row in drawn)
-                case_ids += [row[2] for row in drawn]
-        return case_ids
+        def can_start(effect: Effect) -> bool:
+            destination = work.policy_today(effect.domain_id).destinations.get(effect.via)
+            if destination is None or not effect._state.adding:
+                return False
+            return self.takes_at_once(effect.queue, effect.domain_id, destination.concurrency, starting)
+
+        self._launch(work, cases, can_start)
 
     def _claim(self, work: Work, case_ids: Sequence[int]) -> None:
         cases = work.lock(case_ids)
         load_for_gate(work, cases)
+        self._launch(work, cases, lambda effect: effect.key in self.drawn)
+
+    def _launch(self, work: Work, cases: Sequence[Case], chosen: Callable[[Effect], bool]) -> None:
         flights = []
         for case in cases:
             for effect in work.of(case, Effect):
-                if effect.key in self._drawn and effect.due_at and effect.due_at <= work.now:
+                if effect.due_at and effect.due_at <= work.now and chosen(effect):
                     flights += self._start(work, case, effect)
             conclude_case(work, case)
         transaction.on_commit(partial(self.airspace.launch, flights))
@@ -124,7 +124,7 @@ class EffectLane(CallingLane):
             place = {"effect_id": effect.key, "case_id": case.id, "number": effect.attempts}
             work.add(Attempt(**place, kind="delivery", actor=SYSTEM, started_at=work.now))
             send = partial(self._send, destination, effect.key, _payload(work, case, effect))
-            return [Flight(effect.key, effect.lease, effect.queue, case.id, send, destination.timeout)]
+            return [Flight(effect.lease, effect.queue, case.id, send, destination.timeout)]
         return []
 
     @retried
@@ -135,9 +135,8 @@ class EffectLane(CallingLane):
             work.load_of(cases, Attempt)
             for flight in flights:
                 case = work.cases[flight.case_id]
-                effect = next(effect for effect in work.of(case, Effect) if effect.key == flight.key)
                 # If another worker has taken the lease, it sends again under the same key.
-                if effect.lease == flight.lease:
+                for effect in [effect for effect in work.of(case, Effect) if effect.lease == flight.lease]:
                     silence = Sent(Result.NO_ANSWER, f"No answer within {flight.timeout:g} s.")
                     _finish_attempt(work, case, effect, flight.result if isinstance(flight.result, Sent) else silence)
             for case in cases:

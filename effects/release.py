@@ -95,7 +95,7 @@ def pass_gate(work: Work, case: Case, effect: Effect) -> bool:
 def release(work: Work, cases: Sequence[Case]) -> None:
     """Bring the effects of locked cases up to date with their decisions and with whatever has changed since."""
     load_for_gate(work, cases)
-    ready = False
+    ready = []
     for case in cases:
         created = {effect.decision_version for effect in work.of(case, Effect)}
         for decision in work.of(case, Decision):
@@ -104,12 +104,12 @@ def release(work: Work, cases: Sequence[Case]) -> None:
         if case.status == Status.DECIDED and case.effects:
             case.move(Status.EFFECT_PENDING)
         for effect in sorted(work.of(case, Effect), key=lambda effect: (effect.decision_version, effect.position)):
-            if effect.is_live and not effect.is_out:
-                ready |= pass_gate(work, case, effect) and not effect.is_grant
+            if effect.is_live and not effect.is_out and pass_gate(work, case, effect) and not effect.is_grant:
+                ready.append(effect)
         conclude_case(work, case)
         case.outbox_at = None
-    if ready:
-        wake("effects")
+    # The lane may yet start them in this same transaction, and then nobody need be woken.
+    work.after_writing.append(lambda: all(effect.lease for effect in ready) or wake("effects"))
 
 
 @retried

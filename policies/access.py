@@ -14,6 +14,7 @@ from policies.roles import Ability, Role
 from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Forbidden, Invalid
 from reviewhub.core.models import User
+from reviewhub.core.statements import Prepared
 
 EVERYWHERE = "*"
 QUARANTINE_GRANT = "view_quarantine"
@@ -43,7 +44,7 @@ class Access:
         if not user.is_active:
             return cls(user, frozenset())
         with connection.cursor() as cursor:
-            cursor.execute(GRANTS, {"user": user.pk})
+            cursor.execute(Prepared(GRANTS), {"user": user.pk})
             held = cursor.fetchall()
         grants = frozenset((ROLE_OF[name], place) for name, place in held if name in ROLE_OF)
         seen = frozenset(int(place) for name, place in held if name == QUARANTINE_GRANT and place != EVERYWHERE)

@@ -1,5 +1,7 @@
 """CEL expressions, checked when they are loaded."""
 
+import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -21,6 +23,12 @@ MACROS = ("all", "exists", "exists_one", "existsOne", "map", "filter")
 @lru_cache(maxsize=4096)
 def program(source: str) -> cel.Program:
     return cel.compile(source)
+
+
+def fields_read(sources: Iterable[str]) -> frozenset[str] | None:
+    """The signal's fields that these expressions can read, or None if one uses it other than as `signal.field`."""
+    uses = [use for source in sources for use in re.findall(r"\bsignal\b(?:\.(\w+)\b(?!\s*\())?", source)]
+    return frozenset(uses) if all(uses) else None
 
 
 def scope(variables: dict[str, Any]) -> cel.Context:

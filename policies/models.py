@@ -19,6 +19,7 @@ class Domain(Configured, Row):
     degrade_cleared_at = models.DateTimeField(null=True)
     storms = models.PositiveIntegerField(default=0)
     holds = models.PositiveIntegerField(default=0, help_text="Quarantines and locks in force; with 0, none is read.")
+    certificates = models.PositiveIntegerField(default=0, help_text="Those not ended; with 0, none is read.")
 
     class Meta:
         ordering = ["id"]

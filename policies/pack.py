@@ -182,6 +182,15 @@ class Degrade(Shape):
     min_cases: int = Field(30, ge=30, le=1000)
 
 
+class Certify(Shape):
+    """How often a certified rule may be wrong. With no limit, no certificate is sought."""
+
+    max_error: float | None = Field(None, ge=0.001, le=0.5)
+    lasts: Annotated[Seconds, Field(le=366 * 86400)] = 90 * 86400
+    train_on: int = Field(200, ge=30, le=1000, description="Labelled cases needed before a rule is frozen.")
+    max_overdue: Count = Field(5, description="With more overdue audits than this, automation pauses.")
+
+
 class DisagreementRoute(Shape):
     assign: Name | None = None
     priority: Priority | None = None
@@ -199,6 +208,7 @@ class Pack(Shape):
     mode: Mode = Mode.RECOMMEND
     autonomy: Autonomy | None = None
     audit_rate: Share = 0.05
+    certify: Certify = Certify()
     guidance: Text = ""
     case_types: list[Code] = []
     actions: dict[Name, Action] = {}

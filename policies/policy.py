@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from policies.conditions import program
+from policies.conditions import fields_read, program
 from policies.pack import DEFAULT_REVIEW, Action, Budget, Destination, GlobalLimits, Pack, ReviewPlan, Rule
 from policies.schemas import ParamsCheck
 from policies.vocabulary import Autonomy, Mode, Risk
@@ -49,10 +49,23 @@ class Policy:
         return [*(rule.model_copy(update={"id": f"global.{rule.id}"}) for rule in self.limits.rules), *self.pack.rules]
 
     @cached_property
+    def _expressions(self) -> list[str]:
+        repairs = [rule.effect for rule in self.rules if rule.effect]
+        sources = [source for rule in self.rules for source in (rule.when, rule.key) if source]
+        return sources + [source for repair in repairs for source in (repair.target, *repair.params.values())]
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        return frozenset(name for source in self._expressions for name in program(source).variables())
+
+    @cached_property
+    def signal_fields(self) -> frozenset[str] | None:
+        return fields_read(self._expressions)
+
+    @property
     def reads_context(self) -> bool:
         """Whether intake must look up a source's history for these rules."""
-        sources = [rule.when for rule in self.rules] + [rule.key for rule in self.rules if rule.key]
-        return any("context" in program(source).variables() for source in sources)
+        return "context" in self.variables
 
     @cached_property
     def actions(self) -> dict[str, Action]:

@@ -117,12 +117,20 @@ def _variables(signal: SignalBody, situation: Situation) -> dict[str, Any]:
     return {"signal": fields, "context": context, "system": system}
 
 
+def _needed(policy: Policy, variables: dict[str, Any]) -> dict[str, Any]:
+    """Handing values to CEL costs more than running the rules, so it gets only those that they name."""
+    needed = {name: value for name, value in variables.items() if name in policy.variables}
+    if policy.signal_fields is not None:
+        needed["signal"] = {name: value for name, value in variables["signal"].items() if name in policy.signal_fields}
+    return needed
+
+
 class _Reading:
     """One signal's pass through the rules. An expression that fails is noted, and closes the gate."""
 
     def __init__(self, policy: Policy, signal: SignalBody, situation: Situation) -> None:
         self.variables = _variables(signal, situation)
-        self.scope = scope(self.variables) if policy.rules else None
+        self.scope = scope(_needed(policy, self.variables)) if policy.rules else None
         self.errors = [f"the policy cannot be loaded: {policy.fault}"] if policy.fault else []
         self.matched = [rule for rule in policy.rules if self._holds(rule)]
 

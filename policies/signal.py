@@ -76,7 +76,7 @@ class EvidenceItem(Sent):
 class EffectRequest(Sent):
     action: Annotated[Name, StringConstraints(min_length=1)]
     target: Reference = ""
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default_factory=dict)
 
 
 class PriorityVector(Sent):
@@ -102,14 +102,14 @@ class SignalBody(Sent):
     statement: Text = ""
     occurred_at: Moment | None = None
     expires_at: Moment | None = None
-    attributes: dict[str, Any] = {}
-    evidence: list[EvidenceItem] = Field([], max_length=MAX_EVIDENCE)
-    effects: list[EffectRequest] = Field([], max_length=MAX_EFFECTS)
+    attributes: dict[str, Any] = Field(default_factory=dict)
+    evidence: list[EvidenceItem] = Field(default_factory=list, max_length=MAX_EVIDENCE)
+    effects: list[EffectRequest] = Field(default_factory=list, max_length=MAX_EFFECTS)
     case_type: Code | None = None
     risk: Risk | None = Field(None, description="Can raise the risk that policy gives, never lower it.")
     priority: Priority | None = None
     priority_vector: PriorityVector | None = None
-    depends_on: list[DependencyRequest] = Field([], max_length=20)
+    depends_on: list[DependencyRequest] = Field(default_factory=list, max_length=20)
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:

@@ -58,20 +58,23 @@ class Brief(Shape):
     round: int
     role: SeatRole
     statement: str
-    evidence: list[ShownEvidence] = []
-    effects: list[dict[str, Any]] = Field([], description="Each has an action, a target and params.")
-    arguments: list[Envelope] = Field([], description="Empty in the blind round.")
-    open_questions: list[str] = Field([], description="Other reviewers' unknowns, also untrusted.")
+    evidence: list[ShownEvidence] = Field(default_factory=list)
+    effects: list[dict[str, Any]] = Field(default_factory=list, description="Each has an action, a target and params.")
+    arguments: list[Envelope] = Field(default_factory=list, description="Empty in the blind round.")
+    open_questions: list[str] = Field(default_factory=list, description="Other reviewers' unknowns, also untrusted.")
     case_type: str = ""
     subject: str = ""
-    attributes: dict[str, Any] = {}
+    attributes: dict[str, Any] = Field(default_factory=dict)
     occurred_at: str | None = None
     as_of: str = Field("", description="When this revision was made. Evidence dated later is from the future.")
     guidance: str = Field("", description="The domain's own instructions to reviewers, written by an admin.")
     policy: dict[str, Any] = Field(
-        {}, description="For the policy reviewer: risk, hazards, reasons, and undeclared and forbidden actions."
+        default_factory=dict,
+        description="For the policy reviewer: risk, hazards, reasons, and undeclared and forbidden actions.",
     )
-    conservative_actions: list[str] = Field([], description="What recommended_action may usefully be.")
+    conservative_actions: list[str] = Field(
+        default_factory=list, description="What recommended_action may usefully be."
+    )
     can_search: bool = Field(False, description="Whether queries would be looked up before another round.")
 
 
@@ -91,23 +94,27 @@ Sentence = Annotated[Text, Field(max_length=20_000)]
 class Argument(Answered):
     position: Verdict
     claim: Sentence
-    evidence_ids: list[Name] = Field([], max_length=200)
+    evidence_ids: list[Name] = Field(default_factory=list, max_length=200)
     type: DisagreementType = DisagreementType.UNKNOWN
-    answers: list[Name] = Field([], max_length=50, description="Ids of the envelopes that this replies to.")
+    answers: list[Name] = Field(
+        default_factory=list, max_length=50, description="Ids of the envelopes that this replies to."
+    )
 
 
 class Review(Answered):
     verdict: Verdict
     confidence: float = Field(ge=0, le=1, strict=True, description="The probability that the verdict is right.")
-    evidence_used: list[Name] = Field([], max_length=200)
-    reason_codes: list[Name] = Field([], max_length=20)
-    unknowns: list[Sentence] = Field([], max_length=20)
-    arguments: list[Argument] = Field([], max_length=50)
+    evidence_used: list[Name] = Field(default_factory=list, max_length=200)
+    reason_codes: list[Name] = Field(default_factory=list, max_length=20)
+    unknowns: list[Sentence] = Field(default_factory=list, max_length=20)
+    arguments: list[Argument] = Field(default_factory=list, max_length=50)
     critical: Critical | None = None
     recommended_action: Name | None = None
-    new_evidence: list[EvidenceItem] = Field([], max_length=20)
-    queries: list[Name] = Field([], max_length=20)
-    flagged_evidence: list[Name] = Field([], max_length=200, description="Evidence that addresses the reviewer.")
+    new_evidence: list[EvidenceItem] = Field(default_factory=list, max_length=20)
+    queries: list[Name] = Field(default_factory=list, max_length=20)
+    flagged_evidence: list[Name] = Field(
+        default_factory=list, max_length=200, description="Evidence that addresses the reviewer."
+    )
     risk: Literal["R0", "R1", "R2", "R3", "R4"] | None = Field(None, description="Can raise the risk, never lower it.")
     propose_quarantine: bool = False
 

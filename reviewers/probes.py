@@ -38,7 +38,7 @@ def fixture_brief(role: SeatRole) -> Brief:
 def probe_flight(version: str, ask: Ask = ask_reviewer) -> Flight:
     spec = spec_at(version)
     call = partial(ask, version, spec, fixture_brief(spec.roles[0]))
-    return Flight(spec.id, "", spec.id, 0, call, spec.seconds_allowed)
+    return Flight("", spec.id, 0, call, spec.seconds_allowed)
 
 
 def _passed(result: object) -> bool:
@@ -77,7 +77,7 @@ class ProbeLane(CallingLane):
 
     @transaction.atomic
     def store(self, flights: Sequence[Flight]) -> None:
-        results = {flight.key: flight.result for flight in flights}
+        results = {flight.queue: flight.result for flight in flights}
         reviewers = rows.fetch(Reviewer, "id", results, lock=True)
         for reviewer in reviewers:
             if not reviewer.opened_by_hand:

@@ -10,7 +10,8 @@ from cases.work import Work
 from policies.terms import Terms
 from policies.vocabulary import CaseType, Mode, Priority
 from reviewhub.core.changes import SYSTEM
-from reviewhub.core.digests import LENGTH, keyed
+from reviewhub.core.digests import LENGTH
+from reviewhub.core.keys import keyed
 from reviewhub.core.seals import Sealed
 
 

@@ -71,7 +71,8 @@ def _store(sending: Sending, arrivals: Sequence[Arrival]) -> None:
         fresh = [arrival for arrival in fresh if arrival.answer is None]
         placing = Placing(work, sending, matches, storms, fresh)
         if sending.can_storm:
-            storms.load({(a.domain, a.signal.source) for a in fresh if a.ruling.opens_case and not a.ruling.verdict})
+            holdable = [a for a in fresh if a.ruling.opens_case and not a.ruling.verdict and not a.ruling.terms.people]
+            storms.load({(arrival.domain, arrival.signal.source) for arrival in holdable})
         for arrival in fresh:
             try:
                 # Asked again, as the same retry key may come twice in one batch.

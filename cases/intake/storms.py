@@ -58,8 +58,10 @@ class Storms:
         """Count a new case, and hold it if its source is storming."""
         if case.status != Status.OPEN:
             return
-        recent = self.recent_cases(case.domain_id, case.source) + 1
         case.storm_key = key = storm_key(case.domain_id, case.source)
+        if is_exempt(case) and key not in self._recent:
+            return  # It counts towards a storm, but nothing in this batch turns on the count.
+        recent = self.recent_cases(case.domain_id, case.source) + 1
         self._recent[key] = recent
         if recent > self._work.policy_today(case.domain_id).pack.storm.cases and not is_exempt(case):
             self._adopt(self._matches.open_with(key) or self._declare(case, key), case)

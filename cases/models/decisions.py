@@ -3,9 +3,9 @@ from django.db import models
 from cases.models.case import Case
 from cases.vocabulary import Choice, Decider, Outcome
 from policies.models import PolicyRevision
-from reviewhub.core.digests import keyed
 from reviewhub.core.documents import canonical
 from reviewhub.core.fields import LASTING, DocumentField, choices
+from reviewhub.core.keys import keyed
 from reviewhub.core.rows import Row
 from reviewhub.core.seals import Sealed
 

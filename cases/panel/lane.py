@@ -1,6 +1,6 @@
 """The panel's machine work: seat open cases, claim their calls, and store what comes back."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
@@ -26,7 +26,6 @@ from reviewers.registry import Ask, ask_reviewer, spec_at, version_changed_promp
 from reviewers.spec import Kind
 from reviewhub.core.flights import Flight
 from reviewhub.core.lanes import BATCH, CallingLane
-from reviewhub.core.leases import Turns
 from reviewhub.core.races import retried
 
 
@@ -36,6 +35,20 @@ def _unseated() -> QuerySet[Case]:
 
 def _due_calls() -> QuerySet[Call]:
     return Call.objects.filter(due_at__lte=timezone.now())
+
+
+def _slots() -> dict[str, int]:
+    """For each queue that has something due. The slots of one reviewer or search endpoint are never another's."""
+    if not _due_calls().exists():
+        return {}
+    due = Reviewer.objects.filter(Exists(_due_calls().filter(queue=OuterRef("id"))))
+    slots = {}
+    for name, version, health in due.values_list("id", "version_id", "health"):
+        spec = spec_at(version)
+        # Nothing will be sent for these, so they need no slot.
+        unsent = Health(health).cut_off or spec.kind == Kind.EXTERNAL or not spec.enabled
+        slots[name] = spec.slots + BATCH * unsent
+    return slots | dict.fromkeys(lookups.queues_of(_due_calls()), lookups.SLOTS)
 
 
 def settle(work: Work, results: Sequence[tuple[Call, Any]]) -> None:
@@ -76,9 +89,6 @@ class PanelLane(CallingLane):
     def __init__(self, ask: Ask = ask_reviewer) -> None:
         super().__init__()
         self._ask = ask
-        self._seating_turns = Turns()
-        self._turns: dict[str, Turns] = defaultdict(Turns)
-        self._drawn_calls: set[int] = set()
         self._prompts_checked = False
 
     def is_due(self) -> bool:
@@ -88,51 +98,33 @@ class PanelLane(CallingLane):
         if not self._prompts_checked:
             version_changed_prompts()
             self._prompts_checked = True
-        seated = self.seat_open_cases()
-        return run_batch(self._draw_calls, self._claim, set_aside) or seated
-
-    def seat_open_cases(self) -> bool:
-        return run_batch(self._draw_cases, self._seat, set_aside)
-
-    def _draw_cases(self) -> list[int]:
-        return [case_id for _, case_id in self._seating_turns.draw(_unseated(), BATCH, "id")]
+        claimed = run_batch(lambda: self.draw_rows(_due_calls(), _slots()), self._claim, set_aside)
+        return run_batch(lambda: self.draw_cases(_unseated()), self._seat, set_aside) or claimed
 
     def _seat(self, work: Work, case_ids: Sequence[int]) -> None:
         cases = work.lock(case_ids)
         load_sittings(work, cases)
         work.lock_loads(case.domain_id for case in cases)
         advance(work, cases)
+        starting: Counter[str] = Counter()
 
-    def _free_slots(self) -> dict[str, int]:
-        """For each queue that has something due. The slots of one reviewer or search endpoint are never another's."""
-        due = Reviewer.objects.filter(Exists(_due_calls().filter(queue=OuterRef("id"))))
-        slots = {}
-        for name, version, health in due.values_list("id", "version_id", "health"):
-            spec = spec_at(version)
-            # Nothing will be sent for these, so they need no slot.
-            unsent = Health(health).cut_off or spec.kind == Kind.EXTERNAL or not spec.enabled
-            slots[name] = BATCH if unsent else min(spec.slots - self.airspace.in_queue[name], BATCH)
-        return slots | {name: lookups.SLOTS - self.airspace.in_queue[name] for name in lookups.queues_of(_due_calls())}
+        def can_start(call: Call) -> bool:
+            is_new = call._state.adding and call.seat >= 0
+            return is_new and self.takes_at_once(call.queue, call.domain_id, spec_at(call.version).slots, starting)
 
-    def _draw_calls(self) -> list[int]:
-        self._drawn_calls.clear()
-        case_ids = []
-        for queue, free in self._free_slots().items():
-            if free > 0:
-                # Naming a column of the case locks the case too, so a call never changes without its case.
-                drawn = self._turns[queue].draw(_due_calls().filter(queue=queue), free, "id", "case_id", "case__status")
-                self._drawn_calls.update(row[1] for row in drawn)
-                case_ids += [row[2] for row in drawn]
-        return case_ids
+        self._launch(work, cases, can_start)
 
     def _claim(self, work: Work, case_ids: Sequence[int]) -> None:
         cases = work.lock(case_ids)
         load_sittings(work, cases)
+        self._launch(work, cases, lambda call: call.id in self.drawn)
+
+    def _launch(self, work: Work, cases: Sequence[Case], chosen: Callable[[Call], bool]) -> None:
         flights, ended = [], []
         for case in cases:
             sitting = Sitting(work, case)
             for call in sitting.all_calls:
-                if call.id in self._drawn_calls and call.due_at and call.due_at <= work.now:
+                if call.due_at and call.due_at <= work.now and chosen(call):
                     flight = self._start(sitting, call)
                     if isinstance(flight, Flight):
                         flights.append(flight)
@@ -168,16 +160,16 @@ class PanelLane(CallingLane):
             send = partial(self._ask, call.version, spec, brief)
         call.take(work.now)
         call.state = Call.State.RUNNING
-        return Flight(call.id, call.lease, call.queue, case.id, send, call.timeout)
+        return Flight(call.lease, call.queue, case.id, send, call.timeout)
 
     @retried
     def store(self, flights: Sequence[Flight]) -> None:
         with writing() as work:
             cases = work.lock([flight.case_id for flight in flights])
             load_sittings(work, cases)
-            calls = {call.id: call for case in cases for call in work.of(case, Call)}
+            calls = {call.lease: call for case in cases for call in work.of(case, Call)}
             # A call whose lease another worker has taken is already counted as lost.
-            own = [(calls[flight.key], flight) for flight in flights if calls[flight.key].lease == flight.lease]
+            own = [(calls[flight.lease], flight) for flight in flights if flight.lease in calls]
             for call, flight in own:
                 call.seconds = round(min(flight.seconds, call.timeout), 3)
             settle(work, [(call, flight.result) for call, flight in own])

@@ -27,7 +27,7 @@ class DecisionRequest(Sent):
     effects: list[Annotated[EffectRequest, BeforeValidator(_as_request)]] | None = Field(
         None, max_length=MAX_EFFECTS, description="With EDIT: the whole new list."
     )
-    qualifications: list[Name] = Field([], max_length=20)
+    qualifications: list[Name] = Field(default_factory=list, max_length=20)
     confirm_repeat: bool = Field(False, description="Run an effect although its business key has been used.")
     until: Moment | None = Field(None, description="With DEFER: when to come back at the latest.")
     wake_on: Literal["evidence", "primary_source"] | None = Field(None, description="With DEFER: what to wait for.")

@@ -29,7 +29,7 @@ domains:
       quick: {strategy: single}
       identity: {strategy: dual}
       # A causal case also seats an evidence auditor, a temporal checker, a challenger and a policy reviewer.
-      thorough: {strategy: panel, budget: {max_agent_calls: 21, max_tokens: 120000}}
+      thorough: {budget: {max_agent_calls: 21, max_tokens: 120000}}
 
     rules:
       - id: duplicate-topic

@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from reviewhub.core import rows
 from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Invalid, NotFound
 from reviewhub.core.models import Token, User
@@ -83,7 +84,8 @@ def revoke_token(actor: str, token: Token) -> None:
 
 
 def account_for_token(secret: str) -> User | None:
-    token = Token.objects.select_related("user").filter(digest=token_digest(secret)).first()
+    token = next(iter(rows.fetch(Token, "digest", [token_digest(secret)])), None)
     if token is None or token.revoked_at or (token.expires_at and token.expires_at <= timezone.now()):
         return None
-    return token.user if token.user.is_active else None
+    (account,) = rows.fetch(User, "id", [token.user_id])
+    return account if account.is_active else None

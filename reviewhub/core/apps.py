@@ -1,3 +1,5 @@
+import gc
+
 from django.apps import AppConfig
 
 
@@ -5,3 +7,7 @@ class CoreConfig(AppConfig):
     name = "reviewhub.core"
     label = "core"
     verbose_name = "Accounts"
+
+    def ready(self) -> None:
+        # A batch makes many small objects that all die with it, and by default each 700 of them start a collection.
+        gc.set_threshold(50_000)

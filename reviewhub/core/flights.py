@@ -12,7 +12,6 @@ from typing import Any
 
 @dataclass(eq=False, slots=True)
 class Flight:
-    key: Any
     lease: str
     queue: str
     case_id: int

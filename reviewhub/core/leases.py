@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from reviewhub.core.rows import Row
@@ -37,9 +38,12 @@ def lease_end(now: datetime) -> datetime:
     return now + timedelta(seconds=settings.LEASE_SECONDS)
 
 
-def renew(model: type[Leased], held: Collection[tuple[Any, str]]) -> None:
-    keys, leases = zip(*held, strict=True)
-    model._default_manager.filter(pk__in=keys, lease__in=leases).update(due_at=lease_end(timezone.now()))
+def renew(model: type[Leased], held: Collection[tuple[int, str]]) -> None:
+    """`held` has the case and the lease of each row."""
+    case_ids, leases = zip(*held, strict=True)
+    model._default_manager.filter(Q(case_id__in=set(case_ids)), lease__in=leases).update(
+        due_at=lease_end(timezone.now())
+    )
 
 
 class Turns:
@@ -48,6 +52,9 @@ class Turns:
     def __init__(self) -> None:
         self._served: set[str] = set()
         self._next_look = 0.0
+
+    def count_turn(self, domain: str) -> None:
+        self._served.add(domain)
 
     def draw(self, due: "models.QuerySet[M]", limit: int, *columns: str) -> list[tuple[Any, ...]]:
         """Lock up to `limit` rows that nobody holds, with the rows that `columns` join. Returns (domain, *columns)."""
@@ -68,7 +75,7 @@ class Turns:
         if not self._served or started < self._next_look:
             return []
         # A P0 has a negative rank, and waits for nobody's turn.
-        if drawn := take(due.filter(models.Q(rank__lt=0) | ~models.Q(domain_id__in=self._served))):
+        if drawn := take(due.filter(Q(rank__lt=0) | ~Q(domain_id__in=self._served))):
             self._served.update(row[0] for row in drawn)
             return drawn
         # Finding nobody else reads the whole backlog, so that may take only a small share of the time.

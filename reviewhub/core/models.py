@@ -3,14 +3,18 @@ from django.db import models
 from django.utils import timezone
 
 from reviewhub.core.fields import DocumentField
+from reviewhub.core.rows import Row
 
 
-class User(AbstractUser):
+class User(Row, AbstractUser):
     is_program = models.BooleanField(default=False, help_text="A program's account can never make a human decision.")
     is_bulk_sender = models.BooleanField(default=False, help_text="Many cases from this account are not a storm.")
 
+    class Meta(AbstractUser.Meta):  # type: ignore[name-defined,misc]
+        pass
 
-class Token(models.Model):
+
+class Token(Row):
     user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="tokens")
     label = models.CharField(max_length=100, blank=True)
     digest = models.CharField(max_length=64, unique=True)

@@ -15,6 +15,7 @@ from django.db import connections, models
 from django.db.models.base import ModelState
 
 from reviewhub.core.fields import DocumentField
+from reviewhub.core.statements import Prepared
 
 BINARY = 1  # psycopg reads binary times in C, and text ones through a Python loader of Django's.
 
@@ -123,7 +124,7 @@ def fetch(model: type[R], column: str, values: Collection[Any], *, lock: bool = 
 def _selection(model: type[Row], test: str, lock: bool) -> str:
     table = _table(model)
     locking = f' ORDER BY "{table.key}" FOR NO KEY UPDATE' if lock and table.on_postgresql else ""
-    return f'SELECT {_listed(table.fields)} FROM "{table.name}" WHERE {test}{locking}'
+    return Prepared(f'SELECT {_listed(table.fields)} FROM "{table.name}" WHERE {test}{locking}')
 
 
 def allocate_ids(model: type[Row], count: int) -> list[int]:
@@ -133,7 +134,8 @@ def allocate_ids(model: type[Row], count: int) -> list[int]:
     connection, table = connections["default"], _table(model)
     with connection.cursor() as cursor:
         if table.on_postgresql:
-            cursor.execute(f"SELECT nextval('{table.name}_id_seq') FROM generate_series(1, %s::integer)", [count])
+            statement = f"SELECT nextval('{table.name}_id_seq') FROM generate_series(1, %s::integer)"
+            cursor.execute(Prepared(statement), [count])
             return [number for (number,) in cursor.fetchall()]
         # An IMMEDIATE transaction is SQLite's only writer, so nobody else can take these.
         cursor.execute(
@@ -146,36 +148,39 @@ def allocate_ids(model: type[Row], count: int) -> list[int]:
     return list(range(last - count + 1, last + 1))
 
 
-def insert(rows: Sequence[Row]) -> None:
-    """Insert rows of one model. Keys that the database makes are not read back."""
-    if rows:
+def insert(*batches: Sequence[Row]) -> None:
+    """Each batch holds rows of one model. Keys that the database makes are not read back."""
+    writes = []
+    for rows in filter(None, batches):
         model, table = type(rows[0]), _table(type(rows[0]))
         names = tuple(name for name in table.fields if name != table.key or rows[0].pk is not None)
-        _write(_insertion(model, names), table, names, rows)
+        writes.append(_Write(_insertion(model, names), table, names, rows))
+    _execute(writes)
 
 
-def update(rows: Sequence[Row]) -> None:
-    """Write what changed in rows of one model, which the caller has locked."""
-    if not rows:
-        return
-    model, table = type(rows[0]), _table(type(rows[0]))
-    changed: set[str] = set()
-    dirty = []
-    for row in rows:
-        now, before = row.__dict__, row._stored
-        # Documents compare by identity, as Python holds True equal to 1.
-        if names := [
-            name
-            for name in table.fields
-            if now[name] is not before[name] and (name in table.documents or now[name] != before[name])
-        ]:
-            changed.update(names)
-            dirty.append(row)
-    if dirty:
-        columns = tuple(sorted(changed))
-        # Naming the keys keeps PostgreSQL on the index, whatever size it takes the JSON to be.
-        test, keys = table.among(f'stored."{table.key}"', [row.__dict__[table.key] for row in dirty])
-        _write(_alteration(model, columns, test), table, (*columns, table.key), dirty, keys)
+def update(*batches: Sequence[Row]) -> None:
+    """Write what changed. Each batch holds rows of one model, which the caller has locked."""
+    writes = []
+    for rows in filter(None, batches):
+        model, table = type(rows[0]), _table(type(rows[0]))
+        changes = [(row, names) for row in rows if (names := _changed(row, table))]
+        if changes:
+            columns = tuple(sorted({name for _, names in changes for name in names}))
+            dirty = [row for row, _ in changes]
+            # Naming the keys keeps PostgreSQL on the index, whatever size it takes the JSON to be.
+            test, keys = table.among(f'stored."{table.key}"', [row.__dict__[table.key] for row in dirty])
+            writes.append(_Write(_alteration(model, columns, test), table, (*columns, table.key), dirty, (keys,)))
+    _execute(writes)
+
+
+def _changed(row: Row, table: _Table) -> list[str]:
+    now, before = row.__dict__, row._stored
+    # Documents compare by identity, as Python holds True equal to 1.
+    return [
+        name
+        for name in table.fields
+        if now[name] is not before[name] and (name in table.documents or now[name] != before[name])
+    ]
 
 
 @cache
@@ -197,22 +202,44 @@ def _alteration(model: type[Row], names: tuple[str, ...], test: str) -> str:
     return f'UPDATE "{table.name}" SET {assignments} WHERE "{table.key}" = %s'
 
 
-def _write(statement: str, table: _Table, names: tuple[str, ...], rows: Sequence[Row], *keys: Any) -> None:
+@dataclass
+class _Write:
+    statement: str
+    table: _Table
+    names: tuple[str, ...]
+    rows: Sequence[Row]
+    keys: tuple[Any, ...] = ()
+
+    def as_json(self) -> str:
+        records = [{name: cells[name] for name in self.names} for cells in map(vars, self.rows)]
+        for name in self.table.documents.intersection(self.names):
+            prepare = self.table.fields[name].get_prep_value
+            for record in records:
+                record[name] = prepare(record[name])
+        return orjson.dumps(records).decode()
+
+
+@cache
+def _as_one(*statements: str) -> str:
+    earlier = ", ".join(f"part_{number} AS ({statement})" for number, statement in enumerate(statements[:-1]))
+    return Prepared(f"WITH {earlier} {statements[-1]}" if earlier else statements[-1])
+
+
+def _execute(writes: Sequence[_Write]) -> None:
+    if not writes:
+        return
     connection = connections["default"]
     with connection.cursor() as cursor:
-        if table.on_postgresql:
-            records = [{name: cells[name] for name in names} for cells in map(vars, rows)]
-            for name in table.documents.intersection(names):
-                prepare = table.fields[name].get_prep_value
-                for record in records:
-                    record[name] = prepare(record[name])
-            cursor.execute(statement, [orjson.dumps(records).decode(), *keys])
+        if writes[0].table.on_postgresql:
+            parameters = [parameter for write in writes for parameter in (write.as_json(), *write.keys)]
+            cursor.execute(_as_one(*(write.statement for write in writes)), parameters)
         else:
-            savers = [(name, table.fields[name].get_db_prep_save) for name in names]
-            cursor.executemany(
-                statement, [[save(cells[name], connection) for name, save in savers] for cells in map(vars, rows)]
-            )
-    for row in rows:
-        row._state.adding = False
-        row.__dict__.pop("_stored", None)
-        row._stored = row.__dict__.copy()
+            for write in writes:
+                savers = [(name, write.table.fields[name].get_db_prep_save) for name in write.names]
+                records = [[save(cells[name], connection) for name, save in savers] for cells in map(vars, write.rows)]
+                cursor.executemany(write.statement, records)
+    for write in writes:
+        for row in write.rows:
+            row._state.adding = False
+            row.__dict__.pop("_stored", None)
+            row._stored = row.__dict__.copy()

@@ -15,7 +15,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from policies.domains import ensure_default_domain
-from reviewhub.core.digests import keyed
+from reviewhub.core.keys import keyed
 from reviewhub.core.models import Installation
 from reviewhub.runtime import environment
 from reviewhub.runtime.private_files import create_private_file

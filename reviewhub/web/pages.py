@@ -9,7 +9,6 @@ from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.views import redirect_to_login
-from django.db import connection
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import render
@@ -44,21 +43,6 @@ def _zone_of(request: HttpRequest) -> tzinfo:
         return UTC
 
 
-@contextmanager
-def _unprepared() -> Iterator[None]:
-    """A prepared list query settles on one plan for every filter, and then reads a whole table for a rare value."""
-    if connection.vendor != "postgresql":
-        yield
-        return
-    connection.ensure_connection()
-    session = connection.connection
-    threshold, session.prepare_threshold = session.prepare_threshold, None
-    try:
-        yield
-    finally:
-        session.prepare_threshold = threshold
-
-
 def show_problem(request: PageRequest, problem: Problem) -> HttpResponse:
     if not request.htmx:
         return render(request, "problem.html", {"problem": problem}, status=problem.status)
@@ -87,7 +71,7 @@ def page(*, who: tuple[Ability, ...], methods: tuple[str, ...] = GET) -> Callabl
                 return redirect_to_login(request.get_full_path() if request.method in GET else "/")
             if request.method not in methods:
                 return HttpResponseNotAllowed(methods)
-            with timezone.override(_zone_of(request)), _unprepared():
+            with timezone.override(_zone_of(request)):
                 try:
                     _admit(request, who, arguments)
                     response = view(request, **arguments)

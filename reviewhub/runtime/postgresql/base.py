@@ -5,15 +5,25 @@ from typing import Any
 import psycopg
 from django.db.backends.postgresql import base
 
+from reviewhub.core.statements import Prepared
+
 
 # Statements are prepared once, often while a table is still tiny. The scan that is cheapest then would be kept as the
 # table grows, and every frequent query has an index. JIT would fire on the penalty that this setting adds.
 PLANNING = "SET enable_seqscan = off; SET jit = off"
 
 
+class Cursor(base.ServerBindingCursor):
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Any:
+        return super().execute(query, params, **options | {"prepare": isinstance(query, Prepared)})
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    def get_connection_params(self) -> dict[str, Any]:
+        return {**super().get_connection_params(), "cursor_factory": Cursor}
+
     def _configure_connection(self, connection: Any) -> bool:
-        connection.execute(PLANNING, prepare=False)
+        connection.execute(PLANNING)
         return bool(super()._configure_connection(connection))  # type: ignore[misc]
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:

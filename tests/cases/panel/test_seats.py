@@ -2,6 +2,10 @@ import sys
 
 import pytest
 
+from cases.panel.rounds import advance
+from cases.panel.sitting import load_sittings
+from cases.vocabulary import id_of
+from cases.work import writing
 from tests.cases.panel.scripts import AUTO, COURIER, briefs_to, ending_of, reviewed_by, row_of, says
 from tests.support.hub import OPPOSE, effect, scripted
 
@@ -79,7 +83,10 @@ def test_only_allowed_providers_are_called(hub):
 def test_a_seat_whose_reviewer_was_cut_off_before_its_call_goes_to_another(hub):
     hub.configure(["first", "second"], **reviewed_by(strategy="single"))
     case_id = hub.submitter.send(statement="It is so.")
-    hub.panel.seat_open_cases()
+    with writing() as work:  # As a worker with no free slot does, which leaves the call for later.
+        cases = work.lock([id_of(case_id)])
+        load_sittings(work, cases)
+        advance(work, cases)
     hub.operator.ok("reviewers/first/breaker", action="open", reason="Under repair.")
     hub.run()
     case = hub.reviewer.case(case_id)

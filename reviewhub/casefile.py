@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from cases.calibration.reading import Calibrated, Calibrations, IndependentVotes
 from cases.models import Call, Case, Decision, Dependency, Event, Evidence, HumanDecision, Signal
+from cases.once import identity_of
 from cases.panel.budget import Spent
 from cases.panel.ledger import Entry, build_ledger
 from cases.panel.opinions import Opinion
@@ -54,7 +56,9 @@ class CaseFile:
     @cached_property
     def panel_hidden(self) -> bool:
         if self.in_full:
-            return panel_is_hidden(self.access, self.case)
+            # An account that may hold a seat could carry another's answer into its own.
+            may_sit = self.access.can(Ability.SIT, self.case.domain_id) and not self.case.closed_at
+            return may_sit or panel_is_hidden(self.access, self.case)
         # A sender is not told of an audit, so for it only shadow mode hides the panel's agreement.
         return self.view != View.SENDER or (self.case.policy.mode == Mode.SHADOW and not self.case.closed_at)
 
@@ -95,7 +99,7 @@ class CaseFile:
         if self.in_full:
             return [item for item in self._all_evidence if not (item.round and self.panel_hidden)]
         numbers = {item.number for item in self._all_evidence if item.added_by == self.access.name}
-        if len(self.case.senders) > 1 and len(numbers) < len(self._all_evidence):
+        if len(numbers) < len(self._all_evidence):
             own = Signal.objects.filter(case=self.case, account=self.access.user).values_list("body", flat=True)
             numbers |= {entry["number"] for body in own for entry in body.get("evidence", ())}
         return [item for item in self._all_evidence if item.number in numbers]
@@ -106,16 +110,22 @@ class CaseFile:
         case = self.case
         if not self.in_full or self.panel_hidden or "sitting" not in case.panel:
             return []
-        calls = sorted(self.work.of(case, Call), key=lambda call: (call.revision, call.round, call.seat, call.attempt))
-        # An account that may hold a seat learns nothing of a round until it has closed.
-        if self.access.can(Ability.SIT, case.domain_id) and not case.closed_at:
-            closed = case.panel.get("closed", 0)
-            calls = [call for call in calls if call.revision < case.panel["revision"] or call.round <= closed]
-        return calls
+        return sorted(self.work.of(case, Call), key=lambda call: (call.revision, call.round, call.seat, call.attempt))
 
     @property
     def reviews(self) -> list[Call]:
         return [call for call in self.calls if call.is_review]
+
+    @cached_property
+    def _calibrations(self) -> Calibrations:
+        return Calibrations([self.case.id] if self.reviews else [])
+
+    def calibrated(self, review: Call) -> Calibrated:
+        return self._calibrations.of(review, self.case.domain_id, self.case.case_type)
+
+    @property
+    def independent_votes(self) -> IndependentVotes | None:
+        return self._calibrations.independent_votes([c for c in self.reviews if c.revision == self.reviewed_revision])
 
     @property
     def reviewed_revision(self) -> int:
@@ -180,6 +190,11 @@ class CaseFile:
             return []
         approvals = [d for d in self.decisions if d.revision == case.revision and d.outcome in APPROVING]
         rows = {e.position: e for e in self.effect_rows if approvals and e.decision_version == approvals[-1].version}
+        # What an earlier decision ran stays run, whatever an appeal then makes of the case.
+        ran = {effect.identity: effect for effect in self.effect_rows if effect.status == Effect.Status.COMMITTED}
+        for position, proposal in enumerate(case.effects if ran else ()):
+            if position not in rows and (earlier := ran.pop(identity_of(proposal), None)):
+                rows[position] = earlier
         if case.end_reason == "expired" or (not case.closed_at and case.is_expired(self.work.now)):
             unreleased = Effect.Status.EXPIRED
         else:
@@ -201,7 +216,7 @@ class CaseFile:
         if not self.in_full:
             return []
         found = Event.objects.filter(case=self.case, **({"number__lt": before} if before else {}))
-        if self.panel_hidden or (self.access.can(Ability.SIT, self.case.domain_id) and not self.case.closed_at):
+        if self.panel_hidden:
             found = found.exclude(kind__in=PANEL_EVENTS)
         return [
             event

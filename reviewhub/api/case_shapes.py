@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from cases.calibration.reading import Calibrated, IndependentVotes
 from cases.models import Call, Decision, Evidence
 from cases.panel.ledger import Entry, Standing
 from cases.visibility import View, question_for
@@ -77,6 +78,8 @@ class ReviewOut(Review):
     round: int
     seat: int
     unsupported_citations: int = 0
+    calibrated_confidence: float | None = Field(None, description="The chance that a person takes the same side.")
+    calibration: str | None = Field(None, description="The one in force when it finished. Null for the prior.")
 
 
 class FailedCall(BaseModel):
@@ -145,6 +148,7 @@ class CaseOut(CaseSummary):
     depends_on: list[dict[str, Any]] = []
     evidence: list[EvidenceOut] = []
     reviews: list[ReviewOut] = []
+    independent_votes: IndependentVotes | None = Field(None, description="What the larger blind side is worth.")
     failed_calls: list[FailedCall] = []
     arguments: list[ArgumentOut] = []
     disagreement: dict[str, Any] | None = None
@@ -198,8 +202,9 @@ def evidence_out(item: Evidence, in_full: bool = True) -> EvidenceOut:
     )
 
 
-def review_out(call: Call) -> ReviewOut:
+def review_out(call: Call, calibrated: Calibrated) -> ReviewOut:
     placed = {name: getattr(call, name) for name in ("role", "revision", "round", "seat", "verdict", "confidence")}
+    placed |= {"calibrated_confidence": calibrated.confidence, "calibration": calibrated.calibration}
     return ReviewOut(reviewer=reviewer_of(call.version), reviewer_version=call.version, **placed, **call.body)
 
 
@@ -214,11 +219,12 @@ def _argument(entry: Entry) -> ArgumentOut:
     return ArgumentOut(claims=claims, evidence_ids=list(entry.evidence_ids), **plain)
 
 
-def decision_out(decision: Decision, with_words: bool = True) -> DecisionOut:
+def decision_out(file: CaseFile, decision: Decision) -> DecisionOut:
+    with_words = file.may_read_words_of(decision)
     plain = ("version", "revision", "outcome", "decider", "decided_by", "confidence", "reason", "reason_codes", "at")
     return DecisionOut(
         **{name: getattr(decision, name) for name in plain},
-        agreement=decision.agreement or None,
+        agreement=None if file.panel_hidden else decision.agreement or None,
         qualifications=decision.qualifications if with_words else [],
         open_questions=decision.open_questions if with_words else [],
         policy_revision=decision.policy_revision_id,
@@ -243,12 +249,13 @@ def case_out(file: CaseFile) -> CaseOut:
         attention=case.attention,
         depends_on=[{"case_id": label_of(link.on_id), "revision": link.revision} for link in file.dependencies],
         evidence=[evidence_out(item, file.in_full) for item in file.evidence],
-        reviews=[review_out(call) for call in file.reviews],
+        reviews=[review_out(call, file.calibrated(call)) for call in file.reviews],
+        independent_votes=file.independent_votes,
         failed_calls=[_failed_call(call) for call in file.calls if call.failure],
         arguments=[_argument(entry) for entry in file.ledger],
         disagreement=file.disagreement,
         budget={"limits": file.budget.model_dump(), "spent": file.spent.__dict__} if file.calls else None,
-        decisions=[decision_out(decision, file.may_read_words_of(decision)) for decision in file.decisions],
+        decisions=[decision_out(file, decision) for decision in file.decisions],
         human_decisions=[
             ActOut(
                 decision=act.choice,

@@ -144,8 +144,8 @@ def replay_case(access: Access, id: str, query: ReplayQuery) -> ReplayOut:
         policy_decisions=[logged.id for logged in then.policy_decisions],
         evidence=[evidence_out(item).model_copy(update=unmarked) for item in then.evidence],
         roster=[_seated_out(seated) for seated in then.roster],
-        reviews=[review_out(call) for call in then.calls if call.is_review],
-        decisions=[decision_out(decision) for decision in then.decisions],
+        reviews=[review_out(call, calibrated) for call, calibrated in then.calls if calibrated],
+        decisions=[decision_out(file, decision) for decision in then.decisions],
         effects=[{key: e[key] for key in ("action", "target", "params")} | {"status": s} for e, s in then.effects],
         events=[EventOut.model_validate(event, from_attributes=True) for event in then.events],
     )

@@ -41,7 +41,13 @@ class Ladder:
 
     @classmethod
     def fit(
-        cls, voters: Sequence[Voter], votes: Votes, truth: Floats, limit: float, tests: int, demands: Demands | None = None
+        cls,
+        voters: Sequence[Voter],
+        votes: Votes,
+        truth: Floats,
+        limit: float,
+        tests: int,
+        demands: Demands | None = None,
     ) -> Self:
         """`tests` is about how many other cases will test it."""
         demands = demands or Demands()

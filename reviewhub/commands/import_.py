@@ -11,6 +11,7 @@ from policies.vocabulary import DEFAULT_DOMAIN
 from reviewhub.commands.base import HubCommand
 from reviewhub.core.accounts import find_account
 from reviewhub.core.errors import Invalid
+from reviewhub.core.printing import printable
 from reviewhub.importing.columns import MARKS, ORDERS
 from reviewhub.importing.importer import Tally, import_file, importer_access
 from reviewhub.importing.reading import BadRow, Options
@@ -21,11 +22,6 @@ def _renaming(text: str) -> tuple[str, str]:
     if not old or not new:
         raise ArgumentTypeError("write it as COLUMN=FIELD, such as claim=statement")
     return old, new
-
-
-def _printable(text: str) -> str:
-    """A cause may quote the file, which must not be able to steer the terminal."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 class Command(HubCommand):
@@ -48,9 +44,9 @@ class Command(HubCommand):
         except OSError as error:
             raise Invalid(f"{error.filename or file}: {error.strerror}.") from None
         except Invalid as problem:
-            raise Invalid(f"{file}: {_printable(problem.detail)} Nothing was imported.") from None
+            raise Invalid(f"{file}: {printable(problem.detail)} Nothing was imported.") from None
         for note in tally.notes:
-            self.stderr.write(f"Note: {_printable(note)}", style_func=str)
+            self.stderr.write(f"Note: {printable(note)}", style_func=str)
         self.stdout.write(
             f"Imported {tally.added:,} of {tally.total:,} rows into {domain}: "
             f"{tally.repeated:,} already there, {tally.bad:,} refused."
@@ -68,7 +64,7 @@ class Command(HubCommand):
             task = bar.add_task("Importing", total=None)
 
             def report(row: BadRow) -> None:
-                console.out(f"{file}: line {row.line}: {_printable(row.cause)}", highlight=False)
+                console.out(f"{file}: line {row.line}: {printable(row.cause)}", highlight=False)
 
             def advance(tally: Tally) -> None:
                 bar.update(task, total=tally.total, completed=tally.done)

@@ -2,13 +2,11 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from tempfile import TemporaryFile
 from typing import IO
 
-import webencodings
 from django.contrib.auth.hashers import make_password
 from django.utils import timezone
 
@@ -27,6 +25,7 @@ from reviewhub.importing.json_lines import JsonLines
 from reviewhub.importing.reading import TRUTH, BadRow, Document, Options, Row
 from reviewhub.importing.signals import Entry, Translation
 from reviewhub.importing.table import Table
+from reviewhub.importing.text import as_text
 
 IMPORTER = "system:import"
 BATCH_ROWS = 500
@@ -74,7 +73,7 @@ def import_file(
     if not Domain.objects.filter(id=domain).exists():
         detail = f"There is no domain named {domain!r}. Load its policy with `reviewhub apply`, or use `default`."
         raise Invalid(detail, code="unknown_domain", field="domain")
-    with _as_text(file, options.encoding) as text, closing(_ContentIds()) as ids:
+    with as_text(file, options.encoding) as text, closing(_ContentIds()) as ids:
         document = _document(text, name, options)
         translation = Translation(document, domain, options)
         if not translation.total:
@@ -87,25 +86,6 @@ def import_file(
                 on_bad_row(bad_row)
             on_progress(tally)
     return tally
-
-
-@contextmanager
-def _as_text(file: IO[bytes], encoding: str) -> Iterator[IO[str]]:
-    """A copy on disk, because it is read twice and the original may be a pipe."""
-    with TemporaryFile("w+", encoding="utf-8", newline="") as text:
-        line = 1
-        try:
-            for piece in webencodings.iter_decode(file, encoding, errors="strict")[0]:
-                line += piece.count("\n")
-                text.write(piece)
-        except LookupError:
-            raise Invalid(f"There is no encoding named {encoding!r}. Try windows-1252, gbk or shift_jis.") from None
-        except UnicodeError:
-            raise Invalid(
-                f"Line {line} is not {encoding} text. Save the file as CSV UTF-8, "
-                "or name its encoding, such as --encoding windows-1252."
-            ) from None
-        yield text
 
 
 def _document(text: IO[str], name: str, options: Options) -> Document:

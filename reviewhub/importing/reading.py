@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from policies.signal import SignalBody
@@ -15,7 +16,20 @@ def _plain(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
-_FIELD_NAMED = {_plain(name): name for name in FIELDS}
+@dataclass(frozen=True)
+class Header:
+    """The columns that a kind of file may have, and by which its header is found."""
+
+    known: frozenset[str]
+    one_is_needed: tuple[str, ...]
+    advice: str
+
+    @cached_property
+    def by_plain_name(self) -> dict[str, str]:
+        return {_plain(name): name for name in self.known}
+
+
+SIGNALS = Header(FIELDS, ("statement", "type", "effects"), "Add such a header, or pass --rename COLUMN=statement.")
 
 
 @dataclass(frozen=True)
@@ -24,12 +38,13 @@ class Options:
     date_order: Literal["day-first", "month-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
+    header: Header = SIGNALS
 
     def key_for(self, name: str) -> str:
         """`Occurred At` is the field occurred_at. Any other name stays as it was written."""
         plain = _plain(name)
         name = next((new for old, new in self.rename.items() if _plain(old) == plain), name)
-        return _FIELD_NAMED.get(_plain(name), name.strip())
+        return self.header.by_plain_name.get(_plain(name), name.strip())
 
 
 @dataclass(frozen=True)

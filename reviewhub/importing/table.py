@@ -8,10 +8,9 @@ from typing import IO
 
 from policies.signal import MAX_SIGNAL_BYTES
 from reviewhub.core.errors import Invalid
-from reviewhub.importing.reading import FIELDS, BadRow, Options, Row
+from reviewhub.importing.reading import BadRow, Options, Row
 
 SEPARATORS = ",;\t|"
-ONE_IS_NEEDED = {"statement", "type", "effects"}
 TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
 HEADER_WITHIN = 30
 
@@ -63,15 +62,17 @@ class Table:
         top = list(islice(self._text, HEADER_WITHIN))
         found = [(mark, *record) for mark in SEPARATORS for record in _records(top, mark) if isinstance(record, tuple)]
 
-        def fields_in(cells: list[str]) -> frozenset[str]:
-            return FIELDS.intersection(map(self._options.key_for, cells))
+        header = self._options.header
 
-        if headers := [entry for entry in found if fields_in(entry[2]) & ONE_IS_NEEDED]:
+        def fields_in(cells: list[str]) -> frozenset[str]:
+            return header.known.intersection(map(self._options.key_for, cells))
+
+        if headers := [entry for entry in found if fields_in(entry[2]) & {*header.one_is_needed}]:
             return max(headers, key=lambda entry: (len(fields_in(entry[2])), -entry[1]))
         widest = max((cells for *_, cells in found), key=len, default=[])
+        needed = " or ".join(", ".join(header.one_is_needed).rsplit(", ", 1))
         raise Invalid(
-            f"No header names a column statement, type or effects. The likeliest has: {', '.join(widest)[:200]}. "
-            "Add such a header, or pass --rename COLUMN=statement."
+            f"No header names a column {needed}. The likeliest has: {', '.join(widest)[:200]}. {header.advice}"
         )
 
     def rows(self) -> Iterator[Row | BadRow]:
@@ -88,7 +89,7 @@ class Table:
             if cells == ["```"]:  # The end of a table that was pasted from a chat.
                 continue
             if self._is_a_total(cells):
-                yield BadRow(line, "this looks like a spreadsheet's total and not a signal; remove it")
+                yield BadRow(line, "this looks like a spreadsheet's total; remove it")
             elif any(cells[len(self._keys) :]):
                 counts = f"it has {len(cells)} cells and the header has {len(self._keys)}"
                 yield BadRow(line, f"{counts}; put quotes around a cell that holds {self._separator!r}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.support import programs
 from tests.support.servers import Postgres, Redis
 
-BENCHMARKS = ("intake", "flow", "pages", "panel", "storm")
+BENCHMARKS = ("intake", "flow", "pages", "panel", "storm", "autonomy", "autonomy_live")
 
 
 def main(names):
@@ -19,6 +19,7 @@ def main(names):
     os.environ["PATH"] = programs.search_path()
     if missing := [reason for name in ("postgres", "redis-server") if (reason := programs.why_missing(name))]:
         sys.exit("\n".join(missing))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}", flush=True)
     for name in names or BENCHMARKS:
         print(f"\n== {name}", flush=True)

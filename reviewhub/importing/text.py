@@ -1,0 +1,27 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+from typing import IO
+
+import webencodings
+
+from reviewhub.core.errors import Invalid
+
+
+@contextmanager
+def as_text(file: IO[bytes], encoding: str) -> Iterator[IO[str]]:
+    """A copy on disk, because it is read twice and the original may be a pipe."""
+    with TemporaryFile("w+", encoding="utf-8", newline="") as text:
+        line = 1
+        try:
+            for piece in webencodings.iter_decode(file, encoding, errors="strict")[0]:
+                line += piece.count("\n")
+                text.write(piece)
+        except LookupError:
+            raise Invalid(f"There is no encoding named {encoding!r}. Try windows-1252, gbk or shift_jis.") from None
+        except UnicodeError:
+            raise Invalid(
+                f"Line {line} is not {encoding} text. Save the file as CSV UTF-8, "
+                "or name its encoding, such as --encoding windows-1252."
+            ) from None
+        yield text

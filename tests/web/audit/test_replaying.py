@@ -28,6 +28,7 @@ def case_id(hub, auditor):
 def test_a_moment_shows_nothing_that_came_later(auditor, case_id):
     page = auditor.read(f"/cases/{case_id}/replay/", at="2030-01-02T12:30")
     assert ("The courier lost it." in page, "turned up" in page, "Needs a person" in page) == (True, False, True)
+    assert page.count("supports, ") == 2
     assert "turned up" in auditor.read(f"/cases/{case_id}/replay/")
 
 

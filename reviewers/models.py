@@ -72,3 +72,17 @@ class Label(Row):
             where_set("uncounted_since", name="labels_to_count"),
             models.Index(fields=["domain_id", "at"], name="labels_of_domain"),
         ]
+
+
+class StoredCalibration(Row):
+    """Immutable. It applies to the reviews of its version that finish after it, until the next one is stored."""
+
+    id = models.CharField(primary_key=True, max_length=100, help_text="reviewer@version/number")
+    version = models.CharField(max_length=80)
+    number = models.PositiveIntegerField()
+    places = DocumentField(help_text="By role/domain/case type, or a start of that: weights, base and labels.")
+    correlations = DocumentField(default=dict, help_text="Of its errors with those of other reviewer versions.")
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["version", "at"], name="calibrations_in_order")]

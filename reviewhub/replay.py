@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from cases.calibration.reading import Calibrated
 from cases.models import Call, Decision, Event, Evidence, HumanDecision, Revision
 from cases.vocabulary import Choice, Outcome, Status
 from effects.models import Effect
@@ -45,7 +46,7 @@ class Replay:
     policy_decisions: list[PolicyDecision]
     evidence: list[Evidence]
     roster: list[Seated]
-    calls: list[Call]
+    calls: list[tuple[Call, Calibrated | None]]  # None for a call that gave no review.
     human_decisions: list[HumanDecision]
     decisions: list[Decision]
     effects: list[tuple[dict[str, Any], str]]
@@ -110,6 +111,7 @@ def replay(file: CaseFile, at: datetime) -> Replay:
     # Read apart from the rest, as a flood of merged signals may have pushed them out of that window.
     turning = Event.objects.filter(case=case, at__lte=at).exclude(kind="signal.detected").order_by("number")
     turns = list(turning)
+    finished = [call for call in file.calls if call.finished_at and call.finished_at <= at]
     return Replay(
         at=at,
         status=_status_after(turns),
@@ -118,7 +120,7 @@ def replay(file: CaseFile, at: datetime) -> Replay:
         policy_decisions=list(PolicyDecision.objects.filter(case_id=case.id, at__lte=at).order_by("at")[:100]),
         evidence=[item for item in file.evidence if item.added_at <= at],
         roster=_roster(case.domain_id, at, turns),
-        calls=[call for call in file.calls if call.finished_at and call.finished_at <= at],
+        calls=[(call, file.calibrated(call) if call.is_review else None) for call in finished],
         human_decisions=[act for act in file.human_decisions if act.at <= at],
         decisions=[decision for decision in file.decisions if decision.at <= at],
         effects=_effects(file, revision, at, turns),

@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.hub import effect
 
-PINNED = {"queue": 9, "cases": 7, "search": 8, "case": 20, "poll": 4, "signals": 7}
+PINNED = {"queue": 9, "cases": 7, "search": 8, "case": 21, "poll": 4, "signals": 7}
 
 
 def test_each_page_makes_a_fixed_number_of_queries(hub, reviewer):

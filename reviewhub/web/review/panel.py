@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from cases.calibration.reading import Calibrated
 from cases.models import Call, Evidence
 from cases.panel.ledger import Entry, Standing
 from cases.panel.opinions import Opinion
@@ -58,6 +59,7 @@ class Seat:
     role: str
     verdicts: list[str]  # One for each round.
     last: Opinion | None
+    calibrated: Calibrated | None
 
 
 @dataclass(frozen=True)
@@ -140,9 +142,14 @@ class PanelView:
 
     @cached_property
     def seats(self) -> list[Seat]:
+        calibrated = {call.seat: self.file.calibrated(call) for call in self.calls if call.is_review}
         return [
             Seat(
-                reviewer_of(version), role, [self._verdict(seat, number) for number in self.rounds], self.last.get(seat)
+                reviewer_of(version),
+                role,
+                [self._verdict(seat, number) for number in self.rounds],
+                self.last.get(seat),
+                calibrated.get(seat),
             )
             for seat, (role, version) in enumerate(self.file.case.panel["seats"] if self.calls else ())
         ]

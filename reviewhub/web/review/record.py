@@ -23,7 +23,8 @@ Part = Callable[[PageRequest, CaseFile], dict[str, Any]]
 
 
 def _reviews(request: PageRequest, file: CaseFile) -> dict[str, Any]:
-    return {"calls": [(call, opinion_in(call).review if call.is_review else None) for call in file.calls]}
+    reviews = {call.id: (opinion_in(call).review, file.calibrated(call)) for call in file.reviews}
+    return {"calls": [(call, *reviews.get(call.id, (None, None))) for call in file.calls]}
 
 
 def _evidence(request: PageRequest, file: CaseFile) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Blind reviews, each beside what a person made of the same question."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -55,7 +56,7 @@ def _usable_labels(most: int) -> QuerySet[Label]:
     return Label.objects.filter(Q(judgement=Label.Judgement.REASONABLE) | imported, id__gt=newest - most)
 
 
-def _reviews_judged(label: dict[str, Any], by_revision: dict[int, list[BlindReview]]) -> list[BlindReview]:
+def _reviews_judged(label: Mapping[str, Any], by_revision: dict[int, list[BlindReview]]) -> list[BlindReview]:
     if label["judgement"] != Label.Judgement.REASONABLE:
         return by_revision[min(by_revision)]
     for _, reviews in sorted(by_revision.items(), reverse=True):

@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import combinations
+from typing import Any
 
 from cases.calibration.judged import BlindReview, sign_of
 from cases.models import Call
@@ -18,7 +19,7 @@ from reviewers.models import StoredCalibration
 from reviewers.registry import spec_at
 
 OVERALL = ""
-PRIOR = {"weights": (0.85, 0.25, 0.0, 0.0), "base": 0.0}
+PRIOR: dict[str, Any] = {"weights": (0.85, 0.25, 0.0, 0.0), "base": 0.0}
 USUAL_CONFIDENCE = 2.2
 SAME_MODEL, ANY_OTHER = 0.9, 0.5
 IN_FORCE = """

@@ -16,6 +16,7 @@ from cases.models import Call, Case, Decision, Event
 from cases.vocabulary import ACTIVE, PARKED, Decider, Status
 from reviewhub.core import rows
 from reviewhub.core.races import retried
+from reviewhub.metrics import worth
 from reviewhub.metrics.attention import OPEN_STORM, SET_ASIDE
 from reviewhub.metrics.measures import State, amounts_of
 from reviewhub.metrics.models import Bookmark, CaseFigures, Tally
@@ -47,9 +48,13 @@ def _state_of(case: dict[str, Any], decider: str | None) -> State:
 
 def _read_cases(case_ids: Collection[int], missed: dict[int, datetime]) -> dict[int, dict[str, Any]]:
     found = Case.objects.filter(id__in=case_ids, replica_of=None).annotate(watched=SET_ASIDE | OPEN_STORM)
-    cases = list(found.values(*READ, "watched"))
-    decisions = Decision.objects.filter(case_id__in=case_ids).values_list("case_id", "version", "decider")
-    deciders = {(case_id, version): decider for case_id, version, decider in decisions}
+    cases = list(found.values(*READ, *worth.READ, "watched"))
+    decisions = Decision.objects.filter(case_id__in=case_ids).values_list("case_id", "version", "decider", "outcome")
+    deciders, outcomes = {}, defaultdict(set)
+    for case_id, version, decider, outcome in decisions:
+        deciders[case_id, version] = decider
+        outcomes[case_id].add(outcome)
+    worths = worth.worth_of(cases, outcomes)
     made = Call.objects.filter(case_id__in=case_ids, state__in=(Call.State.ANSWERED, Call.State.FAILED))
     spent = {row[0]: row[1:] for row in made.values_list("case_id").annotate(Count("id"), Sum("cost"))}
     columns = {}
@@ -67,6 +72,7 @@ def _read_cases(case_ids: Collection[int], missed: dict[int, datetime]) -> dict[
             "open_since": None if closed_at else opened_at,
             "due_at": due_at if case["status"] in ACTIVE else None,
             "watched_since": opened_at if case["watched"] else None,
+            **worths.get(case["id"], {}),
         }
     return columns
 

@@ -43,6 +43,14 @@ MEASURES = {
     "critical": Measure("Critical dissent", "closed_at", {"agreement": (Agreement.MINORITY_CRITICAL,)}),
     "out_of_budget": Measure("Ran out of budget", "closed_at", {"stop_reason": (StopReason.BUDGET_EXHAUSTED,)}),
     "refused": Measure("Rejected or blocked", "closed_at", {"outcome": (Outcome.REJECTED, Outcome.POLICY_BLOCKED)}),
+    "reviewed": Measure("Reviewed by a panel", "closed_at", {"agreement": tuple(Agreement)}),
+    "differed_blind": Measure("Disagreed in the blind round", "closed_at", {"differed_blind": (True,)}),
+    "differed_finally": Measure("Disagreed in the end", "closed_at", {"differed_finally": (True,)}),
+    "forced": Measure("Forced consensus", "closed_at", {"forced": (True,)}),
+    "informed": Measure("The panel found new evidence", "closed_at", {"informed": (True,)}),
+    "corrected": Measure("Edited or reversed", "closed_at", {"corrected": (True,)}),
+    "stopped": Measure("Effects stopped", "closed_at", {"stopped": (True,)}),
+    "was_held": Measure("Quarantined, then released", "closed_at", {"was_held": (True,)}),
     "with_people": Measure("Waiting for a person", STILL_OPEN, {"state": (State.WITH_PEOPLE,)}),
     "with_panel": Measure("With the panel", STILL_OPEN, {"state": (State.WITH_PANEL,)}),
     "parked": Measure("Deferred or waiting for evidence", STILL_OPEN, {"state": (State.PARKED,)}),
@@ -72,5 +80,6 @@ def amounts_of(figures: CaseFigures) -> Iterator[tuple[datetime | None, str, int
     yield figures.opened_at, figures.priority, 1
     if figures.closed_at:
         yield figures.closed_at, figures.priority, -1
+        yield figures.closed_at, "found", figures.found
         if figures.state in DECIDED:
             yield figures.closed_at, band_of((figures.closed_at - figures.opened_at).total_seconds()), 1

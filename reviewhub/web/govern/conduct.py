@@ -1,20 +1,21 @@
 """How reviewers have done lately, from the latest calls and labels in the domains that an account watches."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import combinations
 from statistics import StatisticsError, correlation
-from typing import Any
 
-from django.db.models import Count, Model, QuerySet, Subquery, Sum
+from django.db.models import Count, Q, QuerySet, Subquery, Sum
 
-from cases.models import Call
+from cases.calibration.judged import Judged, judged_cases
+from cases.models import Call, Evidence
 from cases.panel.calling import NOT_THE_REVIEWERS_FAULT, UNAVAILABLE
 from policies.access import Access
 from policies.roles import Ability
 from reviewers.labels import was_right
-from reviewers.models import Label
+from reviewers.models import Reviewer
 from reviewers.registry import reviewer_of, spec_at
 
 MOST_CALLS = 20_000
@@ -68,34 +69,41 @@ class Pair:
     correlation: float | None  # None where one of them was always right, or always wrong.
 
 
-def _latest(model: type[Model], most: int, access: Access) -> "QuerySet[Any]":
-    """A range of ids, so that the work is bounded however few of the rows are this account's to see."""
-    rows = model._default_manager
-    newest = Subquery(rows.order_by("-pk").values("pk")[:1])
-    return rows.filter(access.within(Ability.MONITOR), pk__gt=newest - most)
-
-
 def recent_calls(access: Access, since: datetime) -> QuerySet[Call]:
     """Those that ended, and that say something about the reviewer."""
-    ended = _latest(Call, MOST_CALLS, access).filter(finished_at__gte=since, seat__gte=0)
+    # A range of ids, so that the work is bounded however few of the rows are this account's to see.
+    newest = Subquery(Call.objects.order_by("-pk").values("pk")[:1])
+    latest = Call.objects.filter(access.within(Ability.MONITOR), pk__gt=newest - MOST_CALLS, case__quarantine=None)
+    ended = latest.filter(finished_at__gte=since, seat__gte=0)
     return ended.exclude(state=Call.State.DROPPED).exclude(failure__in=(*NOT_THE_REVIEWERS_FAULT, UNAVAILABLE))
 
 
-def _errors(access: Access, since: datetime) -> list[dict[str, bool]]:
+def judged_since(access: Access, since: datetime) -> list[Judged]:
+    return judged_cases(MOST_LABELS, access.within(Ability.MONITOR), Q(at__gte=since))
+
+
+def sourcing_since(access: Access, since: datetime, reviewer: Reviewer) -> dict[str, int]:
+    """The evidence that it brought, and its reviews that cited evidence which it was never shown."""
+    calls = recent_calls(access, since).filter(version__in=reviewer.versions.values("id"))
+    offered = calls.filter(body__icontains='"new_evidence":', case__replica_of=None).values("case_id")
+    own = Evidence.objects.filter(added_by__startswith=f"reviewer:{reviewer.id}@", round__gt=0, added_at__gte=since)
+    unsupported = calls.filter(body__icontains='"unsupported_citations":')
+    return {"found": own.filter(case_id__in=offered).count(), "unsupported": unsupported.count()}
+
+
+def _errors(judged: Sequence[Judged]) -> list[dict[str, bool]]:
     """For each case that a person judged: whether each of its reviewers was wrong."""
-    labels = _latest(Label, MOST_LABELS, access).filter(at__gte=since, judgement=Label.Judgement.REASONABLE)
-    latest = {case: label for case, *label in labels.order_by("id").values_list("case_id", "truth", "votes")}
     return [
         {
-            reviewer_of(version): not right
-            for role, version, verdict in votes
-            if (right := was_right(role, spec_at(version).kind, verdict, truth)) is not None
+            reviewer_of(review.version): not right
+            for review in case.reviews
+            if (right := was_right(review.role, spec_at(review.version).kind, review.verdict, case.truth)) is not None
         }
-        for truth, votes in latest.values()
+        for case in judged
     ]
 
 
-def conduct_since(access: Access, since: datetime) -> defaultdict[str, Conduct]:
+def conduct_since(access: Access, since: datetime, judged: Sequence[Judged]) -> defaultdict[str, Conduct]:
     conduct: defaultdict[str, Conduct] = defaultdict(Conduct)
     totals = recent_calls(access, since).values_list("version", "failure")
     for version, failure, calls, seconds, cost in totals.annotate(Count("id"), Sum("seconds"), Sum("cost")):
@@ -105,7 +113,7 @@ def conduct_since(access: Access, since: datetime) -> defaultdict[str, Conduct]:
             own.failures[failure] += calls
         else:
             own.answered, own.seconds = own.answered + calls, own.seconds + seconds
-    for case in _errors(access, since):
+    for case in _errors(judged):
         for name, wrong in case.items():
             conduct[name].judged += 1
             conduct[name].overruled += wrong
@@ -124,7 +132,7 @@ def _pair(names: tuple[str, str], errors: list[tuple[bool, bool]]) -> Pair:
 def pairs_since(access: Access, since: datetime) -> list[Pair]:
     """Reviewers who sat together often enough to compare, those who err most alike first."""
     shared = defaultdict(list)
-    for case in _errors(access, since):
+    for case in _errors(judged_since(access, since)):
         for one, other in combinations(sorted(case), 2):
             shared[one, other].append((case[one], case[other]))
     pairs = [_pair(names, errors) for names, errors in shared.items() if len(errors) >= FEWEST_SHARED]

@@ -20,7 +20,9 @@ from reviewers.spec import USUAL_KEYS, Kind, ReviewerSpec
 from reviewhub.configuration.reading import as_yaml
 from reviewhub.core.errors import NotFound
 from reviewhub.core.models import Change
+from reviewhub.metrics.reviewers import merit_of
 from reviewhub.web.govern import conduct
+from reviewhub.web.govern.calibration_plot import plot_of
 from reviewhub.web.govern.diffs import hunks
 from reviewhub.web.govern.fields import ReasonForm
 from reviewhub.web.govern.sampling import holds_everywhere_it_sits, sample_of, send_sample
@@ -45,7 +47,7 @@ def find_reviewer(access: Access, name: str) -> Reviewer:
     raise NotFound(f"There is no reviewer {name[:64]!r} that you may see.")
 
 
-def _span(request: PageRequest) -> tuple[datetime, dict[str, Any]]:
+def span_of(request: PageRequest) -> tuple[datetime, dict[str, Any]]:
     days = asked if (asked := request.GET.get("days", "")) in SPANS else ""
     bounds = {"most_calls": conduct.MOST_CALLS, "most_labels": conduct.MOST_LABELS}
     context = {"spans": SPANS, "days": days, "may_add": request.access.can(Ability.ADMINISTER), **bounds}
@@ -63,15 +65,15 @@ def _secret_of(spec: ReviewerSpec) -> str | None:
 
 @page(who=WATCHERS)
 def index(request: PageRequest) -> HttpResponse:
-    since, context = _span(request)
-    found = conduct.conduct_since(request.access, since)
+    since, context = span_of(request)
+    found = conduct.conduct_since(request.access, since, conduct.judged_since(request.access, since))
     rows = [(one, spec_at(one.version_id), found[one.id]) for one in visible_reviewers(request.access)]
     return show(request, "reviewers", rows=sorted(rows, key=lambda row: not row[1].enabled), **context)
 
 
 @page(who=WATCHERS)
 def shared_errors(request: PageRequest) -> HttpResponse:
-    since, context = _span(request)
+    since, context = span_of(request)
     pairs = conduct.pairs_since(request.access, since)
     return show(request, "reviewer_errors", pairs=pairs, fewest=conduct.FEWEST_SHARED, **context)
 
@@ -94,16 +96,22 @@ def detail(request: PageRequest, name: str) -> HttpResponse:
         with errors_into(form):
             act(access, name, form.cleaned_data["reason"])
             return done(request, said)
-    since, context = _span(request)
+    since, context = span_of(request)
     spec = spec_at(reviewer.version_id)
     calls = conduct.recent_calls(access, since).filter(readable(access, "case__"), state=Call.State.FAILED)
     history = Change.objects.filter(subject=name, kind__startswith="breaker.")
+    judged = conduct.judged_since(access, since)
+    merit = merit_of(name, judged)
     return show(
         request,
         "reviewer",
         spec=spec,
         form=form,
-        conduct=conduct.conduct_since(access, since)[name],
+        conduct=conduct.conduct_since(access, since, judged)[name],
+        merit=merit,
+        plot=plot_of(merit),
+        reliabilities=[("Said", merit.said), ("Calibrated", merit.calibrated)],
+        sourcing=conduct.sourcing_since(access, since, reviewer),
         failures=calls.filter(version__in=reviewer.versions.values("id")).order_by("-id")[:5],
         history=page_of(request, history, size=10),
         versions=page_of(request, reviewer.versions.defer("prompts"), ("-number",), size=10, parameter="before"),

@@ -1,9 +1,10 @@
 from django.urls import path
 
-from reviewhub.web.operate import controls, effects, holds, incidents, overview, worklists
+from reviewhub.web.operate import controls, effects, holds, incidents, overview, quality, worklists
 
 urlpatterns = [
     path("operations", overview.operations, name="operations"),
+    path("operations/quality", quality.quality, name="quality"),
     path("operations/cases/<str:figure>", worklists.counted_cases, name="counted_cases"),
     path("operations/sla-misses", worklists.sla_misses, name="sla_misses"),
     path("operations/set-aside", worklists.set_aside, name="set_aside"),

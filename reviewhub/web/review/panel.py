@@ -155,6 +155,11 @@ class PanelView:
         ]
 
     @property
+    def unproven(self) -> list[str]:
+        """Those whose confidence is read by the cautious prior."""
+        return [seat.reviewer for seat in self.seats if seat.calibrated and not seat.calibrated.calibration]
+
+    @property
     def failures(self) -> list[tuple[str, Call]]:
         return [(reviewer_of(call.version) or call.version, call) for call in self.calls if call.failure]
 

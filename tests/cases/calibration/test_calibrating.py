@@ -51,7 +51,8 @@ def test_with_no_labels_the_cautious_prior_is_shown_beside_what_was_said(hub):
     assert calibrated(case) == {"first": 0.7, "second": 0.7, "third": None}
     assert case["independent_votes"] == {"side": "support", "votes": 2, "worth": 1.33}
     page = signed_in(hub.reviewer).get(f"/cases/{case['id']}/").text
-    assert '70% <small class="muted">said 90% · no record yet' in page
+    assert '70% <small class="muted">said 90%' in page
+    assert "No record yet" in page
     assert "2 agreeing blind votes are worth about 1.3 independent ones" in page
 
 

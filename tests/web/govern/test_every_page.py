@@ -20,11 +20,11 @@ EVERYONE = READERS | {"submitter", "agent"}
 # Who may open it, and its queries for an admin of all domains.
 PAGES = {
     "/setup": (GLOBAL, 9),
-    "/reviewers": (WATCHERS, 9),
-    "/reviewers/-/errors": (WATCHERS, 6),
+    "/reviewers": (WATCHERS, 11),
+    "/reviewers/-/errors": (WATCHERS, 8),
     "/reviewers/-/new": (GLOBAL, 5),
     "/reviewers/-/new/llm": (GLOBAL, 6),
-    "/reviewers/first": (WATCHERS, 12),
+    "/reviewers/first": (WATCHERS, 17),
     "/reviewers/first/versions/1": (WATCHERS, 8),
     "/reviewers/first/edit": (GLOBAL, 8),
     "/policies": (READERS, 8),
@@ -44,6 +44,7 @@ PAGES = {
     "/people": (ADMINS, 7),
     "/people/new/person": (ADMINS, 6),
     "/people/grant": (ADMINS, 6),
+    "/people/habits": (ADMINS, 6),
     "/people/groups": (ADMINS, 7),
     "/people/groups/{group}": (ADMINS, 9),
     "/people/{account}": (ADMINS, 11),

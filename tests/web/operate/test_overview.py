@@ -15,6 +15,7 @@ from tests.support import trouble
 PINNED = {
     "/operations": 25,
     "/operations?period=30d": 25,
+    "/operations/quality": 7,
     "/operations/cases/opened": 7,
     "/operations/sla-misses": 7,
     "/operations/set-aside": 7,

@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cases import dependencies, incidents, timers
+from cases.calibration import refitting
 from cases.degrading import degrade_where_needed
 from cases.panel.lane import PanelLane
 from effects.lane import EffectLane
@@ -76,6 +77,7 @@ class TimerLane(Lane):
             Chore(incidents.finish_recoveries, incidents.recovering),
             Chore(degrade_where_needed, every=10),
             Chore(apply_retention, every=600),
+            Chore(refitting.refit_calibrations, every=refitting.EVERY_SECONDS),
             Chore(counting.count_new_events, every=counting.EVERY_SECONDS),
         ]
 

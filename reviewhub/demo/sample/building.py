@@ -7,17 +7,18 @@ import time_machine
 from django.db import transaction
 from django.utils import timezone
 
-from policies.access import Access, set_role
+from policies.access import EVERYWHERE, Access, set_role
 from policies.roles import Role
 from reviewers.health import open_breaker
 from reviewhub.core.accounts import create_account
 from reviewhub.core.changes import COMMAND_LINE
 from reviewhub.demo import roster
-from reviewhub.demo.sample.policy_changes import CASUALTY_FIGURES, LARGE_REFUNDS, Policies
+from reviewhub.demo.sample.policy_changes import CASUALTY_FIGURES, LARGE_REFUNDS, SMALL_REFUNDS, Policies
 from reviewhub.demo.sample.routine import Routine
 from reviewhub.demo.sample.stage import Stage
 from reviewhub.demo.sample.stories import Stories
 from reviewhub.demo.sample.texts import read_sample
+from reviewhub.people.grants import add_member, create_group, grant_role
 
 HISTORY = timedelta(days=21)
 # Long enough for the latest of the everyday cases to have been decided.
@@ -34,6 +35,11 @@ def _accounts() -> dict[str, Access]:
         account = create_account(COMMAND_LINE, name, program=role == Role.SUBMITTER)
         set_role(COMMAND_LINE, account, role)
         accounts[name] = Access.of(account)
+    admin = accounts["admin"]
+    desk = create_group(admin, "review-desk")
+    grant_role(admin, desk, Role.REVIEWER, EVERYWHERE)
+    for name in ("reviewer", "second-reviewer"):
+        add_member(admin, desk, name)
     return accounts
 
 
@@ -58,6 +64,7 @@ def build_sample(address: str) -> dict[int, str]:
             (timedelta(hours=5), partial(policies.add_rule, "newsroom", CASUALTY_FIGURES)),
             (timedelta(minutes=38), stories.storm),
             (timedelta(seconds=30), policies.go_live),
+            (timedelta(seconds=25), partial(policies.propose_rule, accounts["reviewer"], "payments", SMALL_REFUNDS)),
         ):
             stage.at(today - ago, step)
         stage.play_until(today - timedelta(seconds=20))

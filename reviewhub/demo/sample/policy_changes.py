@@ -4,6 +4,8 @@ from typing import Any
 
 from policies.access import Access
 from reviewhub.configuration.applying import apply_as
+from reviewhub.configuration.drafting import propose_policy
+from reviewhub.configuration.reading import as_yaml
 from reviewhub.demo.roster import as_source
 
 LARGE_REFUNDS = {
@@ -21,6 +23,13 @@ CASUALTY_FIGURES = {
     "action": "HUMAN_GATE",
     "reasons": ["CASUALTY_FIGURE"],
 }
+SMALL_REFUNDS = {
+    "id": "small-refunds",
+    "description": "Refunds under 50 may be decided together.",
+    "when": 'size(signal.effects) == 1 && signal.effects.all(e, e.action == "refund" && e.params.amount < 50)',
+    "action": "HUMAN_GATE",
+    "bulk": True,
+}
 
 
 class Policies:
@@ -35,6 +44,10 @@ class Policies:
     def add_rule(self, domain: str, rule: dict[str, Any]) -> None:
         self._packs[domain]["rules"].append(rule)
         self._apply([self._packs[domain]], rule["description"])
+
+    def propose_rule(self, author: Access, domain: str, rule: dict[str, Any]) -> None:
+        pack = self._packs[domain]
+        propose_policy(author, domain, as_yaml(pack | {"rules": [*pack["rules"], rule]}), rule["description"])
 
     def go_live(self) -> None:
         for pack in self._packs.values():

@@ -15,7 +15,9 @@ from reviewhub.demo.sample.texts import filled, read_sample
 WEEKDAY = {9: (3, 6), 11: (4, 8), 15: (3, 7)}  # By hour: the fewest and the most cases.
 WEEKEND = {11: (2, 5)}
 SOUND = 0.82
-ERROR_OF = {"a": 0.03, "b": 0.05, "c": 0.08}
+ERROR_OF = {"a": 0.04, "b": 0.08, "c": 0.16}
+# The dice fall differently at each hour of starting. A run of bad luck would degrade a reviewer that the stories need.
+FEWEST_BETWEEN_ERRORS = 10
 LATE = 0.04
 TOPICS = ("housing", "public transport", "water supply", "schools", "the power grid", "fisheries", "road safety")
 SERVICES = ("search", "checkout", "catalogue", "images", "accounts")
@@ -33,6 +35,7 @@ class Routine:
         self._kinds: dict[str, dict[str, Any]] = read_sample("routine")
         self._dice = random.Random(7)
         self._number = 61_000
+        self._right_in_a_row = dict.fromkeys(ERROR_OF, 0)
 
     def plan(self, start: datetime, end: datetime) -> None:
         midnight = start.replace(hour=0, minute=0, second=0, microsecond=0)
@@ -57,6 +60,12 @@ class Routine:
             self._stage.scripts[errand.kind["signal"]["statement"]]["e"] = TIMES_OUT
         self._arrive(errands)
 
+    def _errs(self, reviewer: str) -> bool:
+        streak = self._right_in_a_row[reviewer]
+        errs = streak >= FEWEST_BETWEEN_ERRORS and self._dice.random() < ERROR_OF[reviewer]
+        self._right_in_a_row[reviewer] = 0 if errs else streak + 1
+        return errs
+
     def _errand(self, name: str, is_sound: bool, votes: dict[str, bool] | None = None) -> Errand:
         dice = self._dice
         self._number += dice.randint(3, 90)
@@ -64,7 +73,7 @@ class Routine:
         kind = filled(self._kinds[name], numbers | {"topic": dice.choice(TOPICS), "service": dice.choice(SERVICES)})
         text = kind["sound" if is_sound else "unsound"]
         kind["signal"]["evidence"] = [{"source": kind["source"], "text": text, "primary": True}]
-        votes = votes or {name: is_sound != (dice.random() < error) for name, error in ERROR_OF.items()}
+        votes = votes or {name: is_sound != self._errs(name) for name in ERROR_OF}
         script: Script = {}
         for reviewer, supports in votes.items():
             confidence = round(dice.uniform(0.78, 0.97) if supports == is_sound else dice.uniform(0.55, 0.85), 2)

@@ -4,7 +4,7 @@ UV ?= $(or $(shell command -v uv),.tools/uv/bin/uv)
 BIN := .venv/bin
 INSTALL = $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[local]'
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test lint bench screenshots constraints
 
 demo: .venv/.app
 	$(BIN)/reviewhub demo $(ARGS)
@@ -22,6 +22,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	UV=$(UV) $(BIN)/python -m tests.bench $(ONLY)
+
+screenshots: .venv/.dev
+	$(BIN)/python -m tests.screenshots
 
 # Pins what pyproject.toml now asks for. With ARGS=--upgrade, also moves every pin to its newest release.
 constraints: | $(UV)

@@ -6,8 +6,8 @@ from cases.domain_state import set_domain
 from cases.intake.opening import open_notice_once
 from cases.models import Case
 from cases.recompute import differs, finished_recomputes
-from cases.vocabulary import Agreement
-from cases.work import writing
+from cases.vocabulary import Agreement, StopReason
+from cases.work import Work, writing
 from policies.degrading import reason_to_degrade
 from policies.domains import policy_at
 from policies.models import Domain
@@ -23,12 +23,15 @@ RECENT = 100
 
 def _corrections(domain: str, since: datetime | None, most: int) -> tuple[int, int]:
     labels = Label.objects.filter(domain_id=domain, judgement=Label.Judgement.REASONABLE, truth__in=list(Verdict))
+    latest = (labels.filter(at__gt=since) if since else labels).order_by("-at")
+    judged = list(latest.values_list("case_id", "truth", "votes")[:most])
+    # The few votes on which a certified rule gave up are no unanimous panel.
+    cases = Case.objects.filter(id__in=[row[0] for row in judged], stop_reason=StopReason.CERTIFIED_RULE)
+    given_up = set(cases.values_list("id", flat=True))
     overturned = []
-    for truth, votes in (
-        (labels.filter(at__gt=since) if since else labels).order_by("-at").values_list("truth", "votes")[:most]
-    ):
+    for case_id, truth, votes in judged:
         sides = {Verdict.SUPPORT if v == Verdict.QUALIFY else v for role, _, v in votes if role in VOTING_ROLES}
-        if len(sides) == 1 and Verdict.ABSTAIN not in sides:
+        if len(sides) == 1 and Verdict.ABSTAIN not in sides and case_id not in given_up:
             overturned.append(truth not in sides)
     return sum(overturned), len(overturned)
 
@@ -52,6 +55,14 @@ def signs_in(domain: Domain, most: int) -> dict[str, tuple[int, int]]:
     }
 
 
+def degrade(work: Work, name: str, reason: str, *, drift: bool) -> None:
+    """The caller has locked the domain. A reason that is already in force stays."""
+    if not work.domain(name).degrade_reason:
+        set_domain(work, name, SYSTEM, "autonomy.degraded", reason, degrade_reason=reason)
+    if drift:
+        open_notice_once(work, name, CaseType.MODEL_DRIFT, reason, key=digest(["drift", name]), reason="DRIFT")
+
+
 @retried
 def degrade_where_needed() -> bool:
     for domain in Domain.objects.filter(degrade_reason=""):
@@ -63,10 +74,5 @@ def degrade_where_needed() -> bool:
             trigger, reason = found
             with writing() as work:
                 work.load(Domain, "id", [domain.id], lock=True)
-                if work.domain(domain.id).degrade_reason:
-                    continue
-                set_domain(work, domain.id, SYSTEM, "autonomy.degraded", reason, degrade_reason=reason)
-                if trigger == "drift":
-                    key = digest(["drift", domain.id])
-                    open_notice_once(work, domain.id, CaseType.MODEL_DRIFT, reason, key=key, reason="DRIFT")
+                degrade(work, domain.id, reason, drift=trigger == "drift")
     return False

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from cases.evidence import evidence_of
-from cases.models import Case, Decision, Evidence, Signal
+from cases.models import Case, Certificate, Decision, Evidence, Signal
 from cases.vocabulary import Decider
 from cases.work import Work
 from policies.models import PolicyDecision
@@ -115,8 +115,22 @@ def is_forbidden(work: Work, case: Case, action: str) -> bool:
     return case.policy.action(action).forbidden or work.policy_today(case.domain_id).action(action).forbidden
 
 
+def _certificate_behind(decision: Decision) -> int | None:
+    certified = decision.decider == Decider.PANEL and decision.decided_by.startswith(Certificate.ACTOR)
+    return int(decision.decided_by.removeprefix(Certificate.ACTOR)) if certified else None
+
+
+def _ended_by_alarm(work: Work, number: int) -> bool:
+    if (key := f"alarm of {number}") not in work.shared:
+        work.shared[key] = Certificate.objects.filter(id=number, end=Certificate.End.ALARM).exists()
+    return bool(work.shared[key])
+
+
 def stricter_today(work: Work, case: Case, decision: Decision) -> str | None:
-    """Why today's policy would not let this decision's effects run, where the case opened under another."""
+    """Why this decision's effects may no longer run: its certificate has failed, or policy has moved against it."""
+    certificate = _certificate_behind(decision)
+    if certificate and _ended_by_alarm(work, certificate):
+        return f"Audits showed too many errors under certificate {certificate}, which approved this."
     if not policy_has_moved(work, case):
         return None
     policy = work.policy_today(case.domain_id)
@@ -137,7 +151,8 @@ def stricter_today(work: Work, case: Case, decision: Decision) -> str | None:
     if decision.decider == Decider.PEOPLE:
         return None
     if decision.decider == Decider.PANEL:
-        allowed = policy.mode.rank < Mode.RECOMMEND.rank and ruling.terms.risk <= max(case.risk, "R1")
+        needed = Mode.CONDITIONAL_AUTO if certificate else Mode.AUTO_LOW_RISK
+        allowed = policy.mode.rank <= needed.rank and ruling.terms.risk <= max(case.risk, "R1")
     else:
         first = rule_on(policy, *_first_input(work, case))
         allowed = first.verdict == "approve" and first.action.rank <= RuleAction.OPEN_CASE.rank

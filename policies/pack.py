@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from policies.calendars import WorkingHours
 from policies.conditions import EffectExpression, Expression
@@ -39,6 +39,11 @@ def _read_span(value: Any) -> Any:
     return value
 
 
+def _write_span(seconds: float) -> str | float:
+    unit = next((unit for unit in "dhms" if seconds % UNITS[unit] == 0), None)
+    return f"{int(seconds) // UNITS[unit]}{unit}" if unit else seconds
+
+
 def _check_pattern(pattern: str) -> str:
     try:
         re.compile(pattern)
@@ -47,7 +52,8 @@ def _check_pattern(pattern: str) -> str:
     return pattern
 
 
-Seconds = Annotated[float, BeforeValidator(_read_span), Field(gt=0, le=100 * 365 * 86400)]
+AS_WRITTEN = PlainSerializer(_write_span, when_used="json")
+Seconds = Annotated[float, BeforeValidator(_read_span), Field(gt=0, le=100 * 365 * 86400), AS_WRITTEN]
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Amount = Annotated[float, Field(ge=0)]
 DEFAULT_SLAS = dict(zip(Priority, (300, 900, 7200, 86400, 604800), strict=True))

@@ -1,12 +1,15 @@
 from cases.models.case import Case, Comment, Dependency, Event, Skip
+from cases.models.certificates import Audit, Certificate, Stratum
 from cases.models.decisions import Decision, HumanDecision, OnceKey
 from cases.models.holds import Quarantine, SubjectLock
 from cases.models.material import Evidence, Revision, Signal
 from cases.models.reviews import Call, DailyLoad
 
 __all__ = [
+    "Audit",
     "Call",
     "Case",
+    "Certificate",
     "Comment",
     "DailyLoad",
     "Decision",
@@ -19,5 +22,6 @@ __all__ = [
     "Revision",
     "Signal",
     "Skip",
+    "Stratum",
     "SubjectLock",
 ]

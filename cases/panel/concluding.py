@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cases.autonomy.applying import Step, bar_to_unanimity
 from cases.deciding import Grounds, bar_to_automation, decide, write_decision
 from cases.lifecycle import adjourn, assign_by_name, next_day, park, raise_priority, revise, send_to_person
 from cases.models import Call, Case, Decision
@@ -36,6 +37,7 @@ class Ending:
     limit: str | None = None
     conservative_action: str | None = None
     has_quorum: bool = True
+    step: Step | None = None  # The last of a certified rule, if one ran the review.
 
 
 def conclude(sitting: Sitting, ending: Ending) -> None:
@@ -45,13 +47,15 @@ def conclude(sitting: Sitting, ending: Ending) -> None:
     # The failed calls of each seat that the quorum lacks.
     gaps = [] if ending.has_quorum else [failed for failed in unanswered(sitting, ending.round).values() if failed]
     case.agreement, case.stop_reason = counted.agreement, ending.stop
+    if ending.step and not counted.complete and not counted.critical:
+        case.agreement = ""  # Seats that were not asked neither agree nor differ.
     _keep_findings(sitting, ending, counted, gaps)
     doubt = _doubt_in(sitting, ending, counted)
     if sitting.risk > case.risk:
         case.terms = replace(case.terms, risk=sitting.risk).gated()
         revise(work, case, Cause.RISK, PANEL, review=False)
 
-    why = _bar_to_deciding(work, case, ending, doubt)
+    why = _bar_to_deciding(sitting, ending, doubt)
     if why is None:
         _decide(work, case, ending, counted, last)
         return
@@ -67,9 +71,11 @@ def _keep_findings(sitting: Sitting, ending: Ending, counted: Tally, gaps: Seque
     work, case, opinions = sitting.work, sitting.case, sitting.opinions
     final = {opinion.seat: opinion.review.verdict.value for opinion in opinions}
     blind = [call for call in sitting.calls(1) if call.is_review]
+    asked = {call.seat for call in sitting.calls() if call.failure} if ending.step else range(len(sitting.roles))
+    silent = ["failed" if ending.round and seat in asked else "unasked" for seat in range(len(sitting.roles))]
     findings: dict[str, Any] = {
         "closed": ending.round if ending.has_quorum else ending.round - 1,
-        "marks": [final.get(seat, "failed" if ending.round else "unasked") for seat in range(len(sitting.roles))],
+        "marks": [final.get(seat, mark) for seat, mark in enumerate(silent)],
         "blind": [[call.role, call.version, call.verdict] for call in sorted(blind, key=lambda call: call.seat)],
         "limit": ending.limit,
         "outage": not counted.critical and any(failed[-1].failure in OUTAGES for failed in gaps),
@@ -98,7 +104,7 @@ def _doubt_in(sitting: Sitting, ending: Ending, counted: Tally) -> str | None:
         return CRITICAL
     if any(len(sitting.shown_to(version, ending.round)) < len(sitting.exhibits) for _, version in panel["seats"]):
         return "unseen_evidence"
-    if not counted.complete:
+    if not counted.complete and not ending.step:
         return "missing_seat"
     if panel.get("quarantine_proposed"):
         return "quarantine_proposed"
@@ -106,8 +112,13 @@ def _doubt_in(sitting: Sitting, ending: Ending, counted: Tally) -> str | None:
     return DEBATED if debated and ending.stop != StopReason.ACTIONABLE_DISAGREEMENT else None
 
 
-def _bar_to_deciding(work: Work, case: Case, ending: Ending, doubt: str | None) -> str | None:
+def _bar_to_deciding(sitting: Sitting, ending: Ending, doubt: str | None) -> str | None:
     """A code for why the panel may not end this case alone. Agreement never creates permission: only the mode does."""
+    work, case = sitting.work, sitting.case
+    if step := ending.step:
+        unsettled = "missing_seat" if step.seats else step.why
+        stricter = stricter_today(work, case, Decision(decider=Decider.PANEL, decided_by=str(step.certificate)))
+        return bar_to_automation(work, case) or doubt or unsettled or ("policy_changed" if stricter else None)
     conservative = ending.stop == StopReason.ACTIONABLE_DISAGREEMENT
     if case.drawn:
         return "shadow" if case.policy.mode == Mode.SHADOW else "audit"
@@ -117,7 +128,7 @@ def _bar_to_deciding(work: Work, case: Case, ending: Ending, doubt: str | None) 
         return bar
     if Mode.highest(case.policy.mode, work.policy_today(case.domain_id).mode).rank >= Mode.RECOMMEND.rank:
         return "mode"
-    if doubt or conservative:
+    if (doubt := doubt or bar_to_unanimity(sitting)) or conservative:
         return doubt
     if case.risk > Risk.R1:
         return "risk"
@@ -135,10 +146,13 @@ def _decide(work: Work, case: Case, ending: Ending, counted: Tally, last: Sequen
         open_questions=list(dict.fromkeys(text for opinion in last for text in opinion.review.unknowns)),
         confidence=abs(counted.score),
     )
+    leaning = counted.leaning
+    if step := ending.step:
+        grounds, leaning = replace(grounds, by=str(step.certificate), confidence=step.confidence), step.verdict
     if ending.stop == StopReason.ACTIONABLE_DISAGREEMENT:
         reason = f"The reviewers differ, but all recommend {ending.conservative_action}."
         decide(work, case, Outcome.NO_CONSENSUS_BUT_ACTIONABLE, replace(grounds, reason=reason))
-    elif counted.leaning == Verdict.OPPOSE:
+    elif leaning == Verdict.OPPOSE:
         decide(work, case, Outcome.REJECTED, replace(grounds, qualifications=[]))
     else:
         decide(work, case, Outcome.APPROVED_WITH_QUALIFICATION if qualified else Outcome.APPROVED, grounds)

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from cases.autonomy.applying import pinned_seats
 from cases.holds import quarantine_over
 from cases.intake.opening import is_drawn
 from cases.lifecycle import adjourn, can_wait, park, send_to_person
@@ -102,7 +103,7 @@ def _seat(work: Work, case: Case) -> None:
         case.agreement, case.drawn = Agreement.NOT_APPLICABLE, False
         without_a_panel(work, case, WaitReason.NO_QUORUM, "no_reviewers")
         return
-    if (versions := bench.fill(case, roles, kept)) is None:
+    if (versions := pinned_seats(work, case, roles, kept) or bench.fill(case, roles, kept)) is None:
         outage = bench.fill(case, roles, kept, if_well=True) is not None
         case.agreement, case.stop_reason = case.agreement or Agreement.NOT_APPLICABLE, StopReason.HUMAN_REQUIRED
         without_a_panel(work, case, WaitReason.NO_QUORUM, "outage" if outage else "seats_unfilled", outage=outage)

@@ -50,13 +50,15 @@ def wait_before_retry(failed: Sequence[Call]) -> float | None:
     return wait if wait <= LONGEST_WAIT else None
 
 
-def ask_again(sitting: Sitting, number: int) -> str | None:
+def ask_again(sitting: Sitting, number: int, only: Sequence[int] | None = None) -> str | None:
     """Only once the others have finished, and in seat order, so that who gets the last of a budget is not a race.
 
     Returns the limit that cut a seat's call short or kept it from being asked, if one did.
     """
     limit = None
     for seat, failed in unanswered(sitting, number).items():
+        if only is not None and seat not in only:
+            continue
         replaced = failed and failed[-1].failure == calling.UNAVAILABLE and _replace(sitting, number, seat)
         if (wait := 0.0 if replaced else wait_before_retry(failed)) is not None:
             limit = calling.ask(sitting, number, {seat: wait}) or limit

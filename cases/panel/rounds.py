@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cases import once
+from cases.autonomy.applying import Step, next_step, note_audit
 from cases.evidence import MOST_IN_A_CASE, attach, evidence_of
 from cases.holds import covering, quarantines_in
 from cases.models import Call, Case
@@ -52,12 +53,37 @@ def _step(sitting: Sitting) -> None:
     """Opens calls, ends the session or starts the next round, which is why `advance` comes to an end."""
     number = sitting.case.panel["round"]
     begun = any(call.state != Call.State.DROPPED for call in sitting.calls(number))
-    if begun or any(retries.unanswered(sitting, number).values()):
+    if step := next_step(sitting):
+        _follow_rule(sitting, step)
+    elif begun or any(retries.unanswered(sitting, number).values()):
         limit = retries.ask_again(sitting, number)
         if not sitting.open_calls:
             _close(sitting, number, limit)
     elif limit := calling.ask(sitting, number, dict.fromkeys(range(len(sitting.roles)), 0.0)):
         conclude(sitting, Ending(StopReason.BUDGET_EXHAUSTED, number - 1, limit))
+
+
+def _follow_rule(sitting: Sitting, step: Step) -> None:
+    """A certified rule holds one blind round, of only the seats that it needs."""
+    work, case = sitting.work, sitting.case
+    limit = retries.ask_again(sitting, 1, step.seats)
+    if sitting.open_calls:
+        return
+    answered = not step.seats
+    _heed_warnings(sitting)
+    if answered and case.status in IN_SESSION:
+        _share_findings(sitting, 1)
+    if case.status not in IN_SESSION:
+        return
+    certificate, asked = step.certificate, len(sitting.said_in(1))
+    stop = StopReason.CERTIFIED_RULE if answered else StopReason.HUMAN_REQUIRED
+    if limit and not any(retries.unanswered(sitting, 1).values()):
+        stop = StopReason.BUDGET_EXHAUSTED
+    terms = {"max_error": certificate.max_error, "audits": certificate.tested_on, "rung": certificate.rung}
+    work.record(case, "certificate.applied", SYSTEM, certificate=certificate.pk, **terms, asked=asked)
+    work.record(case, "round.closed", SYSTEM, round=1, stop=stop)
+    case.panel = case.panel | {"certificate": certificate.pk}
+    conclude(sitting, Ending(stop, 1, limit, has_quorum=stop != StopReason.HUMAN_REQUIRED, step=step))
 
 
 def _share_findings(sitting: Sitting, number: int) -> None:
@@ -100,6 +126,8 @@ def _close(sitting: Sitting, number: int, limit: str | None) -> None:
     work, case, plan, roles = sitting.work, sitting.case, plan_of(sitting.case), sitting.roles
     opinions = sitting.said_in(number)
     has_quorum = len(opinions) >= max(plan.quorum or len(roles), case.policy.limits.quorum or 1)
+    if case.drawn and number == 1:
+        note_audit(sitting)
     _heed_warnings(sitting)
     if has_quorum and case.status in IN_SESSION:  # Without one the round may yet be resumed, and must still be blind.
         _share_findings(sitting, number)

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('policies', '0001_initial'),
+        ("policies", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='domain',
-            name='certificates',
-            field=models.PositiveIntegerField(default=0, help_text='Those not ended; with 0, none is read.'),
+            model_name="domain",
+            name="certificates",
+            field=models.PositiveIntegerField(default=0, help_text="Those not ended; with 0, none is read."),
         ),
     ]

@@ -12,7 +12,7 @@ from reviewhub.api.waiting import after_waiting
 from reviewhub.core.errors import NotFound
 from reviewhub.runtime.problems import problem_reply
 
-for module in ("signals", "cases", "grants", "reviewers", "domains", "holds", "history"):
+for module in ("signals", "cases", "grants", "reviewers", "domains", "autonomy", "holds", "history"):
     import_module(f"{__package__}.{module}")
 
 

@@ -14,6 +14,8 @@ from django.utils import timezone
 
 from cases import dependencies, incidents, timers
 from cases.calibration import refitting
+from cases.autonomy.freezing import start_attempts
+from cases.autonomy.watching import follow_certificates
 from cases.degrading import degrade_where_needed
 from cases.panel.lane import PanelLane
 from effects.lane import EffectLane
@@ -75,6 +77,8 @@ class TimerLane(Lane):
             Chore(dependencies.follow_dependencies, dependencies.moved_on),
             Chore(timers.resume_after_outage, timers.recovered_reviewers),
             Chore(incidents.finish_recoveries, incidents.recovering),
+            Chore(follow_certificates, every=5),
+            Chore(start_attempts, every=60),
             Chore(degrade_where_needed, every=10),
             Chore(apply_retention, every=600),
             Chore(refitting.refit_calibrations, every=refitting.EVERY_SECONDS),

@@ -40,6 +40,7 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
     "Govern": [
         Entry("reviewers", "Reviewers", "chip", (Ability.MONITOR,)),
+        Entry("autonomy", "Autonomy", "check", (Ability.MONITOR,)),
         Entry("policies", "Policies", "scroll", (Ability.PROPOSE, Ability.AUDIT)),
         Entry("destinations", "Destinations", "send", (Ability.ADMINISTER,)),
         Entry("people", "People and tokens", "people", (Ability.ADMINISTER,)),

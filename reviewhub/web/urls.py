@@ -7,5 +7,6 @@ urlpatterns = [
     path("", include("reviewhub.web.review.urls")),
     path("", include("reviewhub.web.operate.urls")),
     path("", include("reviewhub.web.govern.urls")),
+    path("", include("reviewhub.web.autonomy.urls")),
     path("", include("reviewhub.web.audit.urls")),
 ]

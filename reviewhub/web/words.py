@@ -150,6 +150,14 @@ WORDS: dict[str, Words] = {
         "auto_low_risk": ("Decides low risk", "info"),
         "conditional_auto": ("Decides where certified", "info"),
     },
+    "stratum": {"low_risk": "R0 and R1", "r2_approvals": "approvals at R2"},
+    "certificate": {
+        "testing": "Being tested",
+        "ready": ("Passed, and off", "info"),
+        "idle": ("On, but not in this mode", "warn"),
+        "live": ("Deciding", "good"),
+        "paused": ("Paused", "warn"),
+    },
     "domain_state": {
         "NORMAL": ("Normal", "good"),
         "DEGRADED": ("Degraded", "warn"),
@@ -216,6 +224,7 @@ WORDS: dict[str, Words] = {
         "review.started": "Panel seated",
         "review.completed": "Reviews came in",
         "review.failed": "A call failed",
+        "certificate.applied": "A certified rule ran the review",
         "round.closed": "Round closed",
         "evidence.found": "The panel found evidence",
         "disagreement.detected": "Disagreement recorded",

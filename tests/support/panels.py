@@ -68,8 +68,10 @@ class Stream:
         return self.certificate
 
     def certify(self):
-        self.answer(self.send(self.freeze().looks[0]))
-        assert self.certificate.rung is not None
+        if not Certificate.objects.exists():
+            self.freeze()
+        while (certificate := self.certificate).rung is None:
+            self.answer(self.send(certificate.looks[certificate.looks_taken] - certificate.tested_on))
         return self.certificate
 
     def go_live(self):

@@ -95,6 +95,7 @@ def finish_recoveries() -> bool:
             )
             if behind or domain.declared_state != DomainState.RECOVERY:
                 continue
+            cases = cases.filter(quarantine=None)  # Operators read the report.
             touched = cases.filter(updated_at__gte=domain.state_since)
             report = {
                 "cause": domain.state_reason,

@@ -39,7 +39,7 @@ class Comparison:
 
     @property
     def then(self) -> dict[str, Any]:
-        return dict(self.replica.panel_of_original)
+        return {key: value for key, value in self.replica.panel_of_original.items() if key != "watched"}
 
     @property
     def now(self) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def differs(replica: Case) -> bool:
 
 def finished_recomputes() -> QuerySet[Case]:
     replicas = Case.objects.filter(replica_of__isnull=False, status=Status.CANCELLED)
-    return replicas.filter(panel__icontains='"blind"').order_by("-id")
+    return replicas.filter(panel__icontains='"blind"', panel_of_original__icontains='"watched":true').order_by("-id")
 
 
 def comparisons(access: Access, **filters: Any) -> list[Comparison]:
@@ -87,7 +87,10 @@ def comparisons(access: Access, **filters: Any) -> list[Comparison]:
     return [Comparison(replica.replica_of, replica) for replica in newest if replica.replica_of]
 
 
-def _replicate(work: Work, case: Case, case_id: int, actor: str) -> None:
+def _replicate(work: Work, case: Case, case_id: int, access: Access) -> None:
+    actor = access.name
+    # An auditor changes nothing, so what it recomputes can never degrade a domain.
+    is_watched = any(access.can(ability, case.domain_id) for ability in (Ability.OPERATE, Ability.ADMINISTER))
     ruling, _, _ = rule_case(work, case)
     kept = {name: getattr(case, name) for name in ("sent_to", "case_type", "subject", "statement", "source", "senders")}
     replica = new_case(
@@ -98,7 +101,7 @@ def _replicate(work: Work, case: Case, case_id: int, actor: str) -> None:
         **kept,
         signal_id=case.signal_id,
         replica_of_id=case.id,
-        panel_of_original=summary_of(case),
+        panel_of_original=summary_of(case) | {"watched": is_watched},
         priority=Priority.P4,
         effects=[{key: value for key, value in effect.items() if key != "once"} for effect in ruling.effects],
         flagged=ruling.flagged,
@@ -130,7 +133,7 @@ def recompute(access: Access, case_ids: Sequence[int]) -> int:
             raise Conflict("Only a decided case that is neither quarantined nor erased can be recomputed.")
         load_inputs(work, cases)
         for case, case_id in zip(cases, rows.allocate_ids(Case, len(cases)), strict=True):
-            _replicate(work, case, case_id, access.name)
+            _replicate(work, case, case_id, access)
         log_change(access.name, "cases.recomputed", cases[0].label, domain=cases[0].domain_id, count=len(cases))
     return len(cases)
 

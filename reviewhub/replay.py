@@ -7,7 +7,7 @@ from typing import Any
 
 from cases.calibration.reading import Calibrated
 from cases.models import Call, Decision, Event, Evidence, HumanDecision, Revision
-from cases.vocabulary import Choice, Outcome, Status
+from cases.vocabulary import ACTIVE, Cause, Choice, Outcome, Status
 from effects.models import Effect
 from policies.models import PolicyDecision, PolicyRevision
 from reviewers.breaker import Health
@@ -60,6 +60,8 @@ def _status_after(events: Sequence[Event]) -> Status:
             status = STATUS_ON_OUTCOME.get(event.data["outcome"], Status.DECIDED)
         elif event.kind == "proposed_effect.created" and status == Status.DECIDED:
             status = Status.EFFECT_PENDING
+        elif event.kind == "review_case.revised" and status in ACTIVE and event.data["cause"] != Cause.RISK:
+            status = Status.OPEN
         elif event.data.get("choice") == Choice.REQUEST_EVIDENCE:
             status = Status.WAITING_EVIDENCE
         else:

@@ -67,3 +67,14 @@ def test_a_spike_in_corrections_stops_automatic_decisions_until_an_admin_restore
     assert hub.review(effects=[effect("add_note")])["status"] == "WAITING_HUMAN"
     hub.admin.ok("domains/work/restore-autonomy", reason="The prompt is fixed.")
     assert hub.review(effects=[effect("add_note")])["outcome"] == "APPROVED"
+
+
+def test_what_an_auditor_recomputes_degrades_nothing(hub):
+    hub.configure(["first"], mode="auto_low_risk")
+    decided(hub, 30)
+    hub.answers["first"] = OPPOSE
+    hub.auditor.post("domains/work/drift", count=30)
+    hub.run()
+    hub.run()
+    assert hub.auditor.get("domains/work/drift").data["changed"] == 30
+    assert hub.auditor.get("domains/work").data["state"] == "NORMAL"

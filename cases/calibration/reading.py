@@ -14,14 +14,13 @@ from typing import Any
 from cases.calibration.judged import BlindReview, sign_of
 from cases.models import Call
 from policies.vocabulary import VOTING_ROLES
+from reviewers.autonomy.priors import ANY_OTHER, CAUTIOUS, LEAST_STATED, MOST_STATED, SAME_MODEL, USUAL_CONFIDENCE
 from reviewers.exchange import Verdict
 from reviewers.models import StoredCalibration
 from reviewers.registry import spec_at
 
 OVERALL = ""
-PRIOR: dict[str, Any] = {"weights": (0.85, 0.25, 0.0, 0.0), "base": 0.0}
-USUAL_CONFIDENCE = 2.2
-SAME_MODEL, ANY_OTHER = 0.9, 0.5
+PRIOR: dict[str, Any] = {"weights": CAUTIOUS, "base": 0.0}
 IN_FORCE = """
     SELECT * FROM reviewers_storedcalibration WHERE id IN (
         SELECT (
@@ -57,7 +56,7 @@ def model_of(version: str) -> str:
 
 
 def chance_right(weights: Sequence[float], base: float, sign: int, confidence: float) -> float:
-    stated = min(max(confidence, 0.4), 0.995)
+    stated = min(max(confidence, LEAST_STATED), MOST_STATED)
     sureness = math.log(stated / (1 - stated)) - USUAL_CONFIDENCE
     return 0.5 + 0.5 * math.tanh((weights[0] + weights[1] * sureness + sign * (base + weights[2])) / 2)
 

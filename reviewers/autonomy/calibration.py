@@ -5,19 +5,16 @@ from typing import Self
 
 import numpy as np
 
+from reviewers.autonomy.priors import CAUTIOUS, LEAST_STATED, MOST_STATED, USUAL_CONFIDENCE
 from reviewers.autonomy.regression import fit_logistic
 from reviewers.autonomy.votes import Floats, sigmoid
 
-# Weights for: the side taken; the side times the stated confidence; having voted; having abstained.
-# With no labels a vote is taken to be right about 7 times in 10, a little more if its author is sure.
-CAUTIOUS = (0.85, 0.25, 0.0, 0.0)
 SPREAD = np.array([1.0, 0.5, 0.3, 0.3])
 NEAR_OVERALL = 0.4  # How far a reviewer's record in one place may stray from its overall one, as a share of SPREAD.
-USUAL_CONFIDENCE = 2.2  # In log-odds: 90%.
 
 
 def features_of(side: Floats, confidence: Floats) -> Floats:
-    stated = np.clip(confidence, 0.4, 0.995)
+    stated = np.clip(confidence, LEAST_STATED, MOST_STATED)
     sureness = np.nan_to_num(np.log(stated / (1 - stated)) - USUAL_CONFIDENCE)
     taken = np.nan_to_num(side)
     return np.stack([taken, taken * sureness, np.abs(taken), side == 0], axis=-1)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reviewers.autonomy.priors import ANY_OTHER, SAME_MODEL
 from reviewers.autonomy.votes import Floats
 
-SAME_MODEL = 0.9
-ANY_OTHER = 0.5
 PRIOR_LABELS = 60  # The cold start counts for as much as this many labelled cases.
 
 

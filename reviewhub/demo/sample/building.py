@@ -7,6 +7,7 @@ import time_machine
 from django.db import transaction
 from django.utils import timezone
 
+from cases.calibration.refitting import refit_calibrations
 from policies.access import EVERYWHERE, Access, set_role
 from policies.roles import Role
 from reviewers.health import open_breaker
@@ -67,5 +68,7 @@ def build_sample(address: str) -> dict[int, str]:
             (timedelta(seconds=25), partial(policies.propose_rule, accounts["reviewer"], "payments", SMALL_REFUNDS)),
         ):
             stage.at(today - ago, step)
+        for days in range(1, HISTORY.days, 3):
+            stage.at(today - timedelta(days=days), refit_calibrations)
         stage.play_until(today - timedelta(seconds=20))
     return stories.scenarios

@@ -11,6 +11,7 @@ from reviewhub.runtime.private_files import create_private_file
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Connection:
-        create_private_file(Path(conn_params["database"]))
+        if not self.is_in_memory_db():
+            create_private_file(Path(conn_params["database"]))
         connection: Connection = super().get_new_connection(conn_params)
         return connection

@@ -10,8 +10,7 @@ from django.utils import timezone
 from cases.calibration import reading
 from cases.calibration.judged import judged_cases
 from cases.models import Case
-from reviewers.autonomy import pooling
-from reviewers.autonomy.calibration import CAUTIOUS, Calibration
+from reviewers.autonomy.calibration import Calibration
 from reviewers.models import StoredCalibration
 from reviewhub.importing.importer import import_file, importer_access
 from reviewhub.importing.reading import Options
@@ -30,8 +29,6 @@ def calibrated(case):
 
 
 def test_one_vote_is_read_just_as_the_fitting_code_reads_many():
-    assert reading.PRIOR["weights"] == CAUTIOUS
-    assert (reading.SAME_MODEL, reading.ANY_OTHER) == (pooling.SAME_MODEL, pooling.ANY_OTHER)
     weights = (1.3, 0.4, -0.2, 0.6)
     for sign, confidence, base in itertools.product((1, -1), (0, 0.5, 0.9, 1), (0, -0.8)):
         expected = Calibration(weights).chance_right(np.array(sign, float), np.array(confidence, float), base)

@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from datetime import timedelta
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from policies.calendars import WorkingHours
 from policies.conditions import EffectExpression, Expression
 from policies.schemas import ParamsSchema
 from policies.signal import PriorityVector, Share, SignalBody
+from policies.spans import PlainSeconds, Seconds
 from policies.vocabulary import (
     GRANT,
     Autonomy,
@@ -28,20 +29,6 @@ from reviewhub.core.secrets import Endpoint, SecretName
 from reviewhub.core.shapes import Code, Name, Shape, Slug, Text
 
 DEFAULT_REVIEW = "default"
-UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-
-
-def _read_span(value: Any) -> Any:
-    if isinstance(value, str) and (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|min|m|h|d)", value.strip().lower())):
-        return float(match[1]) * UNITS[match[2]]
-    if isinstance(value, str):
-        raise ValueError(f"{value!r} is not a length of time such as 90s, 15m, 2h or 7d")
-    return value
-
-
-def _write_span(seconds: float) -> str | float:
-    unit = next((unit for unit in "dhms" if seconds % UNITS[unit] == 0), None)
-    return f"{int(seconds) // UNITS[unit]}{unit}" if unit else seconds
 
 
 def _check_pattern(pattern: str) -> str:
@@ -52,8 +39,6 @@ def _check_pattern(pattern: str) -> str:
     return pattern
 
 
-AS_WRITTEN = PlainSerializer(_write_span, when_used="json")
-Seconds = Annotated[float, BeforeValidator(_read_span), Field(gt=0, le=100 * 365 * 86400), AS_WRITTEN]
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Amount = Annotated[float, Field(ge=0)]
 DEFAULT_SLAS = dict(zip(Priority, (300, 900, 7200, 86400, 604800), strict=True))
@@ -294,7 +279,7 @@ class Destination(Shape):
     id: Slug
     url: Endpoint
     secret_env: SecretName
-    timeout: Annotated[Seconds, Field(le=300)] = 15
+    timeout: Annotated[PlainSeconds, Field(le=300)] = 15
     max_attempts: int = Field(8, ge=1, le=30)
     concurrency: int = Field(32, ge=1, le=1000)
 

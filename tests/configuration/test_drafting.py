@@ -1,6 +1,8 @@
 import json
 
 from cases.models import Case, Signal
+from policies.models import Domain
+from reviewhub.configuration.drafting import read_pack, text_of
 from tests.support.hub import ACTIONS, effect
 
 LARGE = {"id": "large", "when": "signal.attributes.size > 100", "action": "HUMAN_GATE"}
@@ -73,3 +75,11 @@ def test_rolling_back_adds_a_revision(hub):
     assert hub.admin.ok("domains/work/roll-back", number=1, take_over=True)["changed"] == ["policy work@3"]
     third, _, first = hub.admin.get("domains/work/revisions").data["results"]
     assert third["digest"] == first["digest"]
+
+
+def test_a_policy_is_written_back_with_its_lengths_of_time_in_units(hub):
+    hub.configure(sla={"P0": 0.5, "P1": "15m", "P2": "1.5h", "P3": 90, "P4": "7d"})
+    text = text_of(Domain.objects.get(id="work").revision)
+
+    assert "P0: 0.5 P1: 15m P2: 90m P3: 90s P4: 7d" in " ".join(text.split())
+    assert list(read_pack("work", text).content.domains[0].sla.values()) == [0.5, 900, 5400, 90, 604800]

@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast, Concat, Length, Replace
 from django.utils import timezone
 
 from cases.incidents import is_storm
@@ -22,6 +22,14 @@ CLAIM = timedelta(minutes=10)
 SKIP = timedelta(hours=8)
 
 
+def _human_panel_has_answered() -> Q:
+    """As many answers as its terms ask for. Both are JSON kept as text, where only a key has unescaped quotes."""
+    key = '"approves":'
+    answers = (Length("answers_text") - Length(Replace("answers_text", Value(key)))) / len(key)
+    as_many = Concat(Value('"people":'), Cast(answers, TextField()), Value(","), output_field=TextField())
+    return Q(terms_document_text__contains='"human_panel":true') & Q(terms_document_text__contains=as_many)
+
+
 def waiting_for(access: Access) -> QuerySet[Case]:
     """In order: what this person may decide, is not someone else's, and they have not answered already."""
     user = access.user
@@ -31,7 +39,10 @@ def waiting_for(access: Access) -> QuerySet[Case]:
     waiting = restrict(access).filter(access.within(Ability.DECIDE), mine | anyones, status=Status.WAITING_HUMAN)
     name = canonical(access.name).decode()
     done = Q(answers_text__contains=f'"name":{name}') | Q(barred_text__contains=name)
-    texts = {f"{column}_text": Cast(column, TextField()) for column in ("answers", "barred", "senders")}
+    if not access.can(Ability.AUTHORISE):
+        done |= _human_panel_has_answered() & ~Q(domain_id__in=sorted(access.places(Ability.AUTHORISE)))
+    columns = ("answers", "barred", "senders", "terms_document")
+    texts = {f"{column}_text": Cast(column, TextField()) for column in columns}
     return waiting.alias(**texts).exclude(done).order_by("rank", "id")
 
 

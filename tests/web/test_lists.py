@@ -108,3 +108,15 @@ def test_bulk_decides_each_low_risk_case_as_it_was_shown_and_no_other(hub, revie
 
     assert [len(hub.reviewer.case(label)["decisions"]) for label in chosen] == [1, 0, 1, 0]
     assert f"{changed} changed after you saw it" in reviewer.read("/queue/")
+
+
+def test_a_split_human_panel_waits_only_for_an_authority_of_its_domain(hub, pages_of):
+    hub.configure(reviews={"default": {"strategy": "human_panel", "people": 2}})
+    case_id = hub.review()["id"]
+    third, authority = pages_of(hub.account("third-reviewer", "reviewer")), pages_of(hub.authority)
+    hub.reviewer.decide(case_id, qualifications=['"approves":true'])
+    assert third.listed("/queue/") == [case_id]
+
+    hub.second_reviewer.decide(case_id, "REJECT")
+
+    assert (third.listed("/queue/"), authority.listed("/queue/")) == ([], [case_id])

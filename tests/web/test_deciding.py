@@ -157,3 +157,41 @@ def test_times_are_shown_and_read_in_the_readers_zone(hub, reviewer, refund):
 
     assert Case.objects.get().wake_at == timezone.now().replace(minute=0, second=0, microsecond=0) + timedelta(hours=3)
     assert ">23:00</time>" in reviewer.read(f"/cases/{refund}/")
+
+
+@pytest.mark.parametrize("proposed", [[], [effect("refund", amount=5)]])
+def test_an_edit_adds_an_effect_after_those_proposed(hub, reviewer, proposed):
+    hub.configure()
+    case_id = hub.review(effects=proposed)["id"]
+    added = {"added-action": "add_note", "added-target": "order:2", "added-params": '{"text": "Tell them."}'}
+    assert 'value="EDIT"' in reviewer.read(f"/cases/{case_id}/")
+
+    reviewer.decide(case_id, "EDIT", reason="They should know.", **added)
+    hub.run()
+
+    effects = hub.reviewer.case(case_id)["effects"]
+    assert [one["action"] for one in effects] == [*(one["action"] for one in proposed), "add_note"]
+    assert [effects[-1][key] for key in ("target", "params", "status")] == [
+        "order:2",
+        {"text": "Tell them."},
+        "committed",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("action", "params", "error"),
+    [
+        ("", "{}", "Name the action"),
+        ("add_note", "{text", "cannot be read"),
+        ("add_note", "[1]", "does not accept"),
+        ("refund", '{"amount": 0}', "less than the minimum"),
+    ],
+)
+def test_a_bad_added_effect_is_refused_with_what_was_typed(hub, reviewer, refund, action, params, error):
+    added = {"added-action": action, "added-target": "order:2", "added-params": params}
+
+    response = reviewer.decide(refund, "EDIT", reason="My reason.", **added)
+
+    assert (response.status_code, error in response.text) == (400, True)
+    assert [box.text for box in response.context["editor"].added.boxes] == list(added.values())
+    assert hub.reviewer.case(refund)["revision"] == 1

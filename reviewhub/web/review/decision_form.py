@@ -117,7 +117,7 @@ class DecisionForm(forms.Form):
             Choice.EDIT: bar_to_approving(access, case),
             Choice.REJECT: bar_to_answering(access, case) or (self.has_answered and case.terms.human_panel),
         }
-        pointless = {Choice.EDIT: not case.effects, Choice.LOCK: not subjects_of(case)}
+        pointless = {Choice.EDIT: not (case.effects or case.policy.actions), Choice.LOCK: not subjects_of(case)}
         return [
             Option(choice, label, key, PRESETS[choice], bool(barred.get(choice)))
             for choice, (label, key) in OPTIONS.items()

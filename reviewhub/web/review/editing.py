@@ -86,6 +86,10 @@ class EditedEffect:
     is_dropped: bool = False
     boxes: list[Box] = field(default_factory=list)
 
+    @property
+    def is_changed(self) -> bool:
+        return any(box.typed is not None for box in self.boxes)
+
 
 def _members(schema: Any) -> dict[str, dict[str, Any]]:
     members = schema.get("properties", {}) if isinstance(schema, dict) else {}
@@ -105,6 +109,11 @@ def _boxes(prefix: str, effect: Proposal, schema: dict[str, Any] | None) -> list
     return boxes
 
 
+def _blank() -> EditedEffect:
+    effect: Proposal = {"action": "", "target": "", "params": {}}
+    return EditedEffect(effect, "", boxes=[Box(f"added-{name}", (name,), value, {}) for name, value in effect.items()])
+
+
 class Editor:
     """Names come from an effect's place, action and parameter, so what was typed carries over to a later revision."""
 
@@ -113,24 +122,35 @@ class Editor:
         for position, effect in enumerate(effects):
             prefix = f"effect-{position}-{digest(effect['action'])[:6]}"
             boxes = _boxes(prefix, effect, policy.action(effect["action"]).params)
-            for box in boxes:
-                if box.name in posted and (typed := _with_plain_newlines(posted[box.name])) != box.before:
-                    box.typed = typed
             self.effects.append(EditedEffect(effect, f"{prefix}-drop", f"{prefix}-drop" in posted, boxes))
+        self.added, self.actions = _blank(), sorted(policy.actions)
+        for box in self._boxes:
+            if box.name in posted and (typed := _with_plain_newlines(posted[box.name])) != box.before:
+                box.typed = typed
+
+    @property
+    def _boxes(self) -> list[Box]:
+        return [box for edited in (*self.effects, self.added) for box in edited.boxes]
 
     @property
     def typed(self) -> dict[str, str]:
         """Only what the person changed."""
         dropped = {edited.drop_name: "on" for edited in self.effects if edited.is_dropped}
-        return dropped | {box.name: box.typed for e in self.effects for box in e.boxes if box.typed is not None}
+        return dropped | {box.name: box.typed for box in self._boxes if box.typed is not None}
+
+    @property
+    def is_adding(self) -> bool:
+        return any(box.typed for box in self.added.boxes)
 
     @property
     def _kept(self) -> list[EditedEffect]:
-        return [edited for edited in self.effects if not edited.is_dropped]
+        return [edited for edited in self.effects if not edited.is_dropped] + ([self.added] if self.is_adding else [])
 
     def result(self) -> list[Proposal]:
-        if not self.typed:
+        if not (self.is_adding or any(edited.is_dropped or edited.is_changed for edited in self.effects)):
             raise Invalid("Nothing is changed yet. Change a field, or choose Approve.")
+        if self.is_adding and not (action := self.added.boxes[0]).typed:
+            action.error = "Name the action to add."
         results = []
         for edited in self._kept:
             effect = {name: deepcopy(edited.effect[name]) for name in ("action", "target", "params")}

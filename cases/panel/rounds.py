@@ -79,8 +79,8 @@ def _follow_rule(sitting: Sitting, step: Step) -> None:
     stop = StopReason.CERTIFIED_RULE if answered else StopReason.HUMAN_REQUIRED
     if limit and not any(retries.unanswered(sitting, 1).values()):
         stop = StopReason.BUDGET_EXHAUSTED
-    terms = {"max_error": certificate.max_error, "audits": certificate.tested_on, "rung": certificate.rung}
-    work.record(case, "certificate.applied", SYSTEM, certificate=certificate.pk, **terms, asked=asked)
+    terms: dict[str, Any] = {"max_error": certificate.max_error, "audits": certificate.tested_on, "asked": asked}
+    work.record(case, "certificate.applied", SYSTEM, certificate=certificate.pk, rung=certificate.rung, **terms)
     work.record(case, "round.closed", SYSTEM, round=1, stop=stop)
     case.panel = case.panel | {"certificate": certificate.pk}
     conclude(sitting, Ending(stop, 1, limit, has_quorum=stop != StopReason.HUMAN_REQUIRED, step=step))

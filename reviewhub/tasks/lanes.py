@@ -13,9 +13,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cases import dependencies, incidents, timers
-from cases.calibration import refitting
 from cases.autonomy.freezing import start_attempts
 from cases.autonomy.watching import follow_certificates
+from cases.calibration import refitting
 from cases.degrading import degrade_where_needed
 from cases.panel.lane import PanelLane
 from effects.lane import EffectLane

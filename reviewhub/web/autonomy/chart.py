@@ -10,7 +10,7 @@ from cases.autonomy.progress import Point
 STEPS = (0.0025, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
 MOST_LINES = 5
 # The plot's edges, in percent of the drawing.
-LEFT, RIGHT, TOP, BOTTOM = 10, 96, 5, 86
+LEFT, RIGHT, TOP, BOTTOM = 12, 94, 5, 86
 
 
 @dataclass(frozen=True)

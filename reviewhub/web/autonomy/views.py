@@ -35,8 +35,13 @@ class LimitForm(forms.Form):
         required=False,
         help_text="Of those made alone. Changing it ends this domain's certificates.",
     )
-    audit_rate = PercentField(label="Cases audited, in %", min_value=0, max_value=100, help_text="In shadow, all are.")
-    mode = forms.ChoiceField(label="Mode", choices=options("mode"))
+    audit_rate = PercentField(
+        label="Cases audited, in %",
+        min_value=0,
+        max_value=100,
+        help_text="In shadow, all are. In any other mode, 0 ends every certificate.",
+    )
+    mode = forms.TypedChoiceField(label="Mode", choices=options("mode"), coerce=Mode)
     take_over = forms.BooleanField(label="A file defines this domain: take it over", required=False)
 
 
@@ -67,7 +72,7 @@ def detail(request: PageRequest, name: str) -> HttpResponse:
     form = LimitForm(data_for(request, "limit"), initial=initial)
     if form.is_valid():
         with errors_into(form):
-            state_limit(access, name, **form.cleaned_data | {"mode": Mode(form.cleaned_data["mode"])})
+            state_limit(access, name, **form.cleaned_data)
             return done(request, "Saved.")
     context = {
         "progress": progress,

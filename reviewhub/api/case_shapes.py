@@ -1,9 +1,9 @@
 """A case as the API shows it."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from cases.calibration.reading import Calibrated, IndependentVotes
 from cases.models import Call, Decision, Evidence
@@ -15,6 +15,9 @@ from policies.vocabulary import DisagreementType, Priority, Risk, SeatRole, Sens
 from reviewers.exchange import Review, Verdict
 from reviewers.registry import reviewer_of
 from reviewhub.casefile import CaseFile, ShownEffect
+
+# Spelled out, as OpenAPI names an enum after its class, and a case has a `Status` too.
+EffectStatus = Annotated[Effect.Status, WithJsonSchema({"type": "string", "enum": Effect.Status.values})]
 
 
 class CaseSummary(BaseModel):
@@ -131,7 +134,7 @@ class EffectOut(BaseModel):
     action: str
     target: str
     params: dict[str, Any]
-    status: Effect.Status
+    status: EffectStatus
     position: int
     via: str
     risk: Risk

@@ -12,7 +12,7 @@ from effects.models import Effect
 from effects.operating import reconcile_effect, retry_effect, visible_effects
 from policies.access import Access
 from policies.roles import Ability
-from reviewhub.api.case_shapes import CaseOut
+from reviewhub.api.case_shapes import CaseOut, EffectStatus
 from reviewhub.api.cases import CASE, WithReason, shown
 from reviewhub.api.paging import Page, PageQuery, page_of
 from reviewhub.api.routing import route
@@ -35,7 +35,7 @@ class EffectSummary(BaseModel):
     action: str
     target: str
     via: str
-    status: Effect.Status
+    status: EffectStatus
     reason: str
     is_held: bool
     attempts: int
@@ -45,7 +45,7 @@ class EffectSummary(BaseModel):
 
 class EffectQuery(PageQuery):
     domain: Name | None = None
-    status: Effect.Status | None = None
+    status: EffectStatus | None = None
     target: Name | None = None
     needs_operator: bool = Field(False, description="Only those to retry or reconcile.")
 

@@ -24,6 +24,11 @@ class Page(BaseModel, Generic[T]):
     results: list[T]
     next: str | None
 
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[type[Any], ...]) -> str:
+        """OpenAPI allows no brackets in the name of a component."""
+        return f"{params[0].__name__}Page"
+
 
 def next_link(request: HttpRequest, cursor: object) -> str:
     query = request.GET.copy()

@@ -17,6 +17,11 @@ ARGUMENTS_A_SIDE = 2
 UNCITED_SHOWN = 20
 
 
+def _only_lets_it_pass(opinion: Opinion) -> bool:
+    """A specialist answers a narrower question, so its support is no vote for the statement."""
+    return not opinion.votes and opinion.side == Verdict.SUPPORT
+
+
 @dataclass(frozen=True)
 class Point:
     """An argument with the evidence that it cites."""
@@ -28,6 +33,8 @@ class Point:
     def side(self) -> Verdict | None:
         if self.entry.position == Verdict.QUALIFY:
             return Verdict.SUPPORT if self.entry.wordings[0].author.votes else Verdict.OPPOSE
+        if self.entry.position == Verdict.SUPPORT and not any(w.author.votes for w in self.entry.wordings):
+            return None
         return self.entry.position
 
     @property
@@ -51,6 +58,14 @@ class Side:
     holders: list[Opinion]
     points: list[Point]
     more: int
+
+    @property
+    def votes(self) -> int:
+        return sum(opinion.votes for opinion in self.holders)
+
+    @property
+    def objectors(self) -> int:
+        return len(self.holders) - self.votes
 
 
 @dataclass(frozen=True)
@@ -92,7 +107,7 @@ class PanelView:
         sides = []
         for verdict in (Verdict.SUPPORT, Verdict.OPPOSE):
             points = sorted((p for p in self.points if p.side == verdict), key=lambda p: p.weight, reverse=True)
-            holders = [opinion for opinion in self.last.values() if opinion.side == verdict]
+            holders = [one for one in self.last.values() if one.side == verdict and not _only_lets_it_pass(one)]
             if holders or points:
                 sides.append(Side(verdict, holders, points[:ARGUMENTS_A_SIDE], len(points[ARGUMENTS_A_SIDE:])))
         return sides
@@ -112,8 +127,17 @@ class PanelView:
         return [(opinion, self._cited(opinion.cited)) for opinion in self.last.values() if opinion.is_critical]
 
     @property
-    def abstainers(self) -> list[str]:
-        return [opinion.reviewer for opinion in self.last.values() if opinion.side is None]
+    def abstainers(self) -> list[tuple[str, str]]:
+        """Each with its reason, if it gave one."""
+        return [
+            (one.reviewer, next((said.claim for said in one.review.arguments if said.position == Verdict.ABSTAIN), ""))
+            for one in self.last.values()
+            if one.side is None
+        ]
+
+    @property
+    def without_objection(self) -> list[str]:
+        return [opinion.reviewer for opinion in self.last.values() if _only_lets_it_pass(opinion)]
 
     @property
     def changes_of_mind(self) -> list[tuple[Opinion, Opinion]]:
@@ -167,7 +191,8 @@ class PanelView:
     def exhibits(self) -> list[Exhibit]:
         """Primary sources first, and within each kind, those that a reviewer cited."""
         flagged = {label for opinion in self.file.opinions for label in opinion.review.flagged_evidence}
-        citing = [(one, set(one.cited)) for one in self.file.opinions if one.side == self.last[one.seat].side]
+        standing = [one for one in self.file.opinions if one.side == self.last[one.seat].side]
+        citing = [(one, set(one.cited)) for one in standing if not _only_lets_it_pass(one)]
 
         def citers(label: str, side: Verdict) -> list[str]:
             return sorted({opinion.reviewer for opinion, cited in citing if opinion.side == side and label in cited})

@@ -1,0 +1,34 @@
+from tests.support.hub import OPPOSE, scripted
+
+SPECIALISTS = ("evidence_auditor", "temporal_checker")
+
+
+def said(verdict, claim):
+    return {"verdict": verdict, "confidence": 0.8, "arguments": [{"position": verdict, "claim": claim}]}
+
+
+def page_after(hub, reviewer, **answers):
+    plan = {"seats": ["primary", "primary", *SPECIALISTS], "budget": {"max_rounds": 1}}
+    hub.configure(["first", "second", *(scripted(role, role) for role in SPECIALISTS)], reviews={"default": plan})
+    hub.answers.update(answers)
+    return reviewer.get(f"/cases/{hub.review()['id']}/")
+
+
+def test_specialists_that_find_nothing_wrong_make_no_side_against_a_unanimous_vote(hub, reviewer):
+    passes = said("support", "No dates conflict.")
+
+    page = page_after(hub, reviewer, first=OPPOSE, second=OPPOSE, evidence_auditor=passes, temporal_checker=passes)
+
+    assert [(side.verdict, side.votes) for side in page.context["panel"].sides] == [("oppose", 2)]
+    assert "Where the panel disagrees" not in page.text
+    assert "<dt>No objection</dt><dd>evidence_auditor, temporal_checker</dd>" in page.text
+
+
+def test_votes_are_counted_apart_from_objections_and_an_abstention_shows_its_reason(hub, reviewer):
+    unsure, condition = said("abstain", "Nothing settles it."), said("qualify", "No source is primary.")
+
+    page = page_after(hub, reviewer, second=unsure, evidence_auditor=condition)
+
+    for text in ("Where the panel disagrees", ">1 vote<", "no votes · 1 specialist objects"):
+        assert text in page.text
+    assert page.context["panel"].abstainers == [("second", "Nothing settles it.")]

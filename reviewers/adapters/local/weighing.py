@@ -1,5 +1,6 @@
 """From the scores of passages to a review."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import shorten
@@ -13,6 +14,7 @@ DECISIVE = 0.5
 HIGHEST_CONFIDENCE = 0.9
 ARGUMENTS_A_SIDE = 3
 EXCERPT_CHARS = 240
+TELLING_WORD = re.compile(r"\w{4,}|\d+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,7 @@ def weigh(brief: Brief, scores: Sequence[Score]) -> Review:
     if not scores:
         return _abstain("NOTHING_TO_COMPARE", "There is no statement, or no evidence text to compare it with.")
     pro, con = (max(score.towards(side) for score in scores) for side in (Verdict.SUPPORT, Verdict.OPPOSE))
-    arguments = [*_arguments(scores, Verdict.SUPPORT), *_arguments(scores, Verdict.OPPOSE)]
+    arguments = [one for side in (Verdict.SUPPORT, Verdict.OPPOSE) for one in _arguments(brief.statement, scores, side)]
     lead = abs(pro - con)
     if lead < DECISIVE:
         best = f"The best scores are {pro:.0%} for the statement and {con:.0%} against."
@@ -48,18 +50,34 @@ def weigh(brief: Brief, scores: Sequence[Score]) -> Review:
     )
 
 
-def _arguments(scores: Sequence[Score], side: Verdict) -> list[Argument]:
+def _arguments(statement: str, scores: Sequence[Score], side: Verdict) -> list[Argument]:
     best_of_item: dict[str, Score] = {}
     for score in sorted(scores, key=lambda score: -score.towards(side)):
         if score.towards(side) >= DECISIVE:
             best_of_item.setdefault(score.item.id, score)
-    return [_argument(score, side) for score in list(best_of_item.values())[:ARGUMENTS_A_SIDE]]
+    return [_argument(statement, score, side) for score in list(best_of_item.values())[:ARGUMENTS_A_SIDE]]
 
 
-def _argument(score: Score, side: Verdict) -> Argument:
+def _excerpt(statement: str, passage: str) -> str:
+    """The part that shares most words with the statement, as a long passage often begins with something else."""
+    text, sought = " ".join(passage.split()), set(TELLING_WORD.findall(statement.casefold()))
+    if len(text) <= EXCERPT_CHARS:
+        return text
+
+    def merit(start: int) -> tuple[int, bool, int]:
+        shared = len(sought.intersection(TELLING_WORD.findall(text[start : start + EXCERPT_CHARS].casefold())))
+        opens_sentence = start == 0 or text[start - 2] in ".?!"
+        # The latest of equals leads with the shared words.
+        return shared, opens_sentence, start if shared else -start
+
+    best = max((word.start() for word in re.finditer(r"\S+", text)), key=merit)
+    return ("…" if best else "") + shorten(text[best:], EXCERPT_CHARS, placeholder="…")
+
+
+def _argument(statement: str, score: Score, side: Verdict) -> Argument:
     verb = "supports" if side == Verdict.SUPPORT else "contradicts"
     origin = f" from {score.item.source}" if score.item.source else ""
-    excerpt = shorten(score.passage, EXCERPT_CHARS, placeholder="…")
+    excerpt = _excerpt(statement, score.passage)
     claim = f"A passage{origin} {verb} the statement (model score {score.towards(side):.0%}): “{excerpt}”"
     return Argument(position=side, claim=claim, evidence_ids=[score.item.id], type=DisagreementType.FACTUAL)
 

@@ -47,6 +47,12 @@ def test_a_verdict_needs_a_strong_passage_and_no_strong_rival(pairs, verdict, ci
     assert (review.verdict, review.evidence_used) == (verdict, cited)
 
 
+def test_an_argument_quotes_the_part_of_a_long_passage_that_speaks_of_the_statement():
+    case = brief()
+    review = weigh(case, [Score(case.evidence[0], f"{FILLER * 8}{LOST['text']} {FILLER * 8}", 0.95, 0.01)])
+    assert f"“…{LOST['text']}" in review.arguments[0].claim
+
+
 @given(st.integers(1, 2000))
 def test_every_short_run_of_tokens_is_whole_in_some_window(length):
     windows = list(entailment.windows(list(range(length))))

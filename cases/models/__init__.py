@@ -4,6 +4,7 @@ from cases.models.decisions import Decision, HumanDecision, OnceKey
 from cases.models.holds import Quarantine, SubjectLock
 from cases.models.material import Evidence, Revision, Signal
 from cases.models.reviews import Call, DailyLoad
+from cases.models.trials import Trial
 
 __all__ = [
     "Audit",
@@ -24,4 +25,5 @@ __all__ = [
     "Skip",
     "Stratum",
     "SubjectLock",
+    "Trial",
 ]

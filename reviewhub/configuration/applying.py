@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from cases.domain_state import recheck_effects, wake_deferred
 from cases.intake.opening import open_notice_once
+from cases.trials.starting import register_or_try
 from cases.vocabulary import Wake
 from cases.work import Work, writing
 from policies.access import Access
@@ -14,7 +15,6 @@ from policies.pack import Pack
 from policies.roles import Ability
 from policies.vocabulary import GRANT, CaseType
 from reviewers.models import Reviewer
-from reviewers.registry import register
 from reviewers.spec import Kind
 from reviewhub.configuration.checking import Proposal
 from reviewhub.configuration.reading import Fault, Refused, Source
@@ -109,8 +109,8 @@ def _apply(
             log_change(actor, "limits.changed", GLOBAL, document=limits)
             applied.changed.append("global limits")
         for *_, spec in proposal.entries("reviewers"):
-            if version := register(spec, actor):
-                applied.changed.append(f"reviewer {version.id}")
+            if change := register_or_try(spec, actor):
+                applied.changed.append(change)
         for *_, destination in proposal.entries("destinations"):
             document = destination.model_dump(mode="json", exclude_unset=True)
             if not DestinationEntry.objects.filter(id=destination.id, document=document).exists():

@@ -18,6 +18,7 @@ from cases.autonomy.watching import follow_certificates
 from cases.calibration import refitting
 from cases.degrading import degrade_where_needed
 from cases.panel.lane import PanelLane
+from cases.trials.lane import TrialLane
 from effects.lane import EffectLane
 from effects.retention import apply_retention
 from reviewers import labels
@@ -92,7 +93,13 @@ class TimerLane(Lane):
         return any([chore.do() for chore in self.chores if chore.is_due()])  # noqa: C419
 
 
-LANES: dict[str, Lane] = {"panel": PanelLane(), "effects": EffectLane(), "timers": TimerLane(), "probes": ProbeLane()}
+LANES: dict[str, Lane] = {
+    "panel": PanelLane(),
+    "effects": EffectLane(),
+    "timers": TimerLane(),
+    "probes": ProbeLane(),
+    "trials": TrialLane(),
+}
 
 
 _heart = Chore(beat_heart, every=HEARTBEAT_SECONDS)

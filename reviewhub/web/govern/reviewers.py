@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
 
-from cases.models import Call
+from cases.models import Call, Trial
 from cases.visibility import readable
 from policies.access import Access
 from policies.roles import Ability
@@ -109,6 +109,7 @@ def detail(request: PageRequest, name: str) -> HttpResponse:
         form=form,
         conduct=conduct.conduct_since(access, since, judged)[name],
         merit=merit,
+        trial=Trial.objects.filter(reviewer=reviewer, started_at__gte=reviewer.version.created_at).last(),
         plot=plot_of(merit),
         reliabilities=[("Said", merit.said), ("Calibrated", merit.calibrated)],
         sourcing=conduct.sourcing_since(access, since, reviewer),

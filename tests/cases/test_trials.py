@@ -1,0 +1,94 @@
+import pytest
+
+from cases.models import Trial
+from cases.trials.lane import TrialLane
+from reviewers.exchange import Answer, CallFailed, Failure, Review
+from reviewers.models import Reviewer
+from reviewhub.core.errors import Conflict
+from tests.support.browser import signed_in
+from tests.support.hub import OPPOSE, SUPPORT
+from tests.support.labelling import judge
+
+MODELS = {
+    "openai:careful": lambda brief: OPPOSE,
+    "openai:apt": lambda brief: OPPOSE if "oppose" in brief.statement else SUPPORT,
+    # Right on every case but one, where the careful model is right on three of nine.
+    "openai:bold": lambda brief: OPPOSE if "oppose" in brief.statement and brief.subject != "trap" else SUPPORT,
+}
+
+
+def llm(model, **keys):
+    return {"id": "judge", "kind": "llm", "model": model, **keys}
+
+
+@pytest.fixture
+def asked(hub):
+    """The careful model has reviewed nine refunds, of which people rejected three."""
+    calls = []
+
+    async def ask(version, spec, brief):
+        calls.append((spec.model, brief))
+        if spec.model not in MODELS:
+            raise CallFailed(Failure.UNREACHABLE, "nobody is there")
+        return Answer(Review.model_validate(MODELS[spec.model](brief)))
+
+    hub.panel, hub.trials = type(hub.panel)(ask), TrialLane(ask)
+    hub.configure([llm("openai:careful")])
+    judge(hub, ["support"] * 6 + ["oppose"] * 2)
+    judge(hub, ["oppose"], subject="trap")
+    calls.clear()
+    return calls
+
+
+def sitting_version():
+    return Reviewer.objects.get().version_id
+
+
+def test_a_new_model_takes_no_seat_until_it_has_passed(hub, asked):
+    assert "a trial of reviewer judge on 3 past cases" in hub.configure([llm("openai:apt")]).changed[0]
+    assert (sitting_version(), hub.configure([llm("openai:apt")]).changed) == ("judge@1", [])
+    hub.run(hub.trials)
+    assert sitting_version() == "judge@2"
+    assert [(model, brief.round, brief.arguments) for model, brief in asked] == [("openai:apt", 1, [])] * 3
+
+
+def test_a_model_that_is_better_on_average_is_refused_for_one_more_wrong_approval(hub, asked):
+    hub.configure([llm("openai:bold")])
+    hub.run(hub.trials)
+    assert sitting_version() == "judge@1"
+    assert "it approved 1 and the old one 0" in signed_in(hub.admin).get("/reviewers/judge").text
+    with pytest.raises(Conflict, match="were refused"):
+        hub.configure([llm("openai:bold", timeout=9)])
+
+
+def test_disabling_a_reviewer_for_a_moment_does_not_get_round_the_trial(hub, asked):
+    hub.configure([llm("openai:bold", enabled=False)])
+    hub.configure([llm("openai:bold")])
+    hub.run(hub.trials)
+    assert (Trial.objects.get().state, hub.admin.get("reviewers").data["results"][0]["enabled"]) == ("refused", False)
+
+
+def test_a_model_that_does_not_answer_does_not_pass(hub, asked):
+    hub.configure([llm("openai:absent")])
+    for _ in range(4):
+        hub.run(hub.trials)
+        hub.jump(minutes=1)
+    assert (Trial.objects.get().state, sitting_version(), len(asked)) == ("unanswered", "judge@1", 9)
+
+
+def test_a_trial_shows_no_quarantined_case_and_none_to_a_provider_that_policy_bars(hub, asked):
+    hub.configure([llm("openai:bold")])
+    hub.authority.ok(
+        f"review-cases/{hub.reviewer.get('review-cases?subject=trap').data['results'][0]['id']}/quarantine",
+        reason="Held.",
+    )
+    hub.run(hub.trials)
+    assert [brief.subject for _, brief in asked] == ["", ""]
+
+    hub.configure([llm("anthropic:other")], providers=["openai"])
+    hub.run(hub.trials)
+    assert len(asked) == 2
+
+
+def test_a_change_that_is_not_of_model_or_prompt_needs_no_trial(hub, asked):
+    assert hub.configure([llm("openai:careful", timeout=9)]).changed == ["reviewer judge@2"]

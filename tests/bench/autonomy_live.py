@@ -14,13 +14,22 @@ from tests.support.endpoints import Endpoint
 from tests.support.servers import eventually
 
 DOMAIN, LIMIT, AUDIT_RATE = "claims", 0.1, 0.05
-BATCH, STEADY, MOST_WHILE_WORSE = 50, 500, 4000
-FLIPPED = 0.35  # The share of its verdicts that the worsened reviewer reverses.
+BATCH, STEADY = 50, 500
 OTHER = {"support": "oppose", "oppose": "support", "abstain": "abstain"}
 BUSY = "SELECT count(*) FROM cases_case WHERE status IN ('OPEN', 'ASSIGNED', 'REVIEWING')"
 UNREAD = "SELECT count(*) FROM cases_audit WHERE truth IS NULL"
 ENDINGS = """SELECT id, status, outcome, decided_by, drawn, (SELECT count(*) FROM cases_call WHERE case_id = c.id)
     FROM cases_case c WHERE id = ANY(%s) ORDER BY id"""
+
+
+def slipping(verdict, confidence, chance):
+    """reverses 35% of its verdicts"""
+    return OTHER[verdict] if chance < 0.35 else verdict, confidence
+
+
+def guessing(verdict, confidence, chance):
+    """guesses, and says that it is sure"""
+    return "support" if chance < 0.5 else "oppose", 0.99
 
 
 class Recording:
@@ -34,7 +43,7 @@ class Recording:
                 self.reviews[row["item"]][name] = row["verdict"], float(row["confidence"] or 0.5)
                 self.truth[row["item"]], self.families[name] = row["truth"], row["family"]
         self.items = random.Random(0).sample(sorted(self.truth), len(self.truth))
-        self.worse = None
+        self.faults = {}
 
     def item(self, number):
         return self.items[number % len(self.items)]
@@ -42,8 +51,9 @@ class Recording:
     def answer(self, name, request):
         number = request.json["attributes"]["number"]
         verdict, confidence = self.reviews[self.item(number)][name]
-        flipped = name == self.worse and random.Random(number).random() < FLIPPED
-        return {"verdict": OTHER[verdict] if flipped else verdict, "confidence": confidence}
+        if fault := self.faults.get(name):
+            verdict, confidence = fault(verdict, confidence, random.Random(number).random())
+        return {"verdict": verdict, "confidence": confidence}
 
 
 class Stream:
@@ -119,18 +129,19 @@ def run_steady(stream, certificate):
     )
 
 
-def run_worse(stream):
+def run_worse(stream, fault, most):
     busiest = "SELECT queue FROM cases_call GROUP BY queue ORDER BY count(*) DESC LIMIT 1"
-    stream.recording.worse, tally = stream.count(busiest), Counter()
-    while not stream.certificate()["ended_at"] and tally["cases"] < MOST_WHILE_WORSE:
+    first, tally = stream.count(busiest), Counter()
+    stream.recording.faults[first] = fault
+    while not stream.certificate()["ended_at"] and tally["cases"] < most:
         tally += stream.put_through(BATCH)
         stream.let_the_timers_read()
     state = stream.admin.get(f"/domains/{DOMAIN}").json()["state"]
     drift = stream.count("SELECT count(*) FROM cases_case WHERE case_type = 'MODEL_DRIFT'")
     print(
-        f"worse: {stream.recording.worse}, which is asked first, reverses {FLIPPED:.0%} of its verdicts. In "
+        f"worse: {first}, which is asked first, {fault.__doc__}. In "
         f"{tally['cases']} cases with {tally['audits']} audits, {tally['wrong']} of {tally['alone']} automatic "
-        f"decisions were wrong.\nthe certificate's end: {stream.certificate()['end'] or 'none'}; "
+        f"decisions were wrong.\n  the certificate's end: {stream.certificate()['end'] or 'none'}; "
         f"the domain: {state}; drift cases: {drift}"
     )
 
@@ -157,5 +168,7 @@ def run(folder, postgres, redis):
                 flush=True,
             )
             run_steady(stream, certificate)
-            run_worse(stream)
+            for fault, most in ((slipping, 500), (guessing, 3000)):
+                if not stream.certificate()["ended_at"]:
+                    run_worse(stream, fault, most)
             print(f"{stream.sent} cases were sent, from {len(recording.items)} recorded items")

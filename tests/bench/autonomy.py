@@ -16,7 +16,7 @@ from reviewers.autonomy.regression import fit_logistic
 from reviewhub.evaluation.judging import FITTED_SHARE, baselines, certify
 from reviewhub.evaluation.recordings import read_recording
 from tests.support.deployment import Deployment
-from tests.support.panels import World, as_rows
+from tests.support.worlds import World, as_rows
 
 FOLDS, REPEATS, RUNS = 10, 5, 200
 LIMITS = {"boolq": 0.1, "llmbar": 0.15}

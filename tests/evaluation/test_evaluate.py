@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from reviewhub.cli import load_command
 from reviewhub.core.errors import Invalid
-from tests.support.panels import World, as_rows
+from tests.support.worlds import World, as_rows
 
 WORLD = World((1.2, 1.0, 0.9, 0.8, 0.6, 0.5), confident=True)
 HISTORY, CASES = list(as_rows(WORLD.draw(700, 1))), list(as_rows(WORLD.draw(200, 2)))

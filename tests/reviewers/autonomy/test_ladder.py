@@ -12,7 +12,7 @@ from reviewers.autonomy.ladder import Demands, Ladder
 from reviewers.autonomy.pooling import assumed_correlation, independent_votes
 from reviewers.autonomy.scorer import Scorer, Voter
 from reviewers.autonomy.votes import Votes
-from tests.support.panels import World
+from tests.support.worlds import World
 
 WORLD = World((1.2, 1.0, 0.8, 0.6))
 TRAINING, CASES = WORLD.draw(400, 1), WORLD.draw(300, 2)

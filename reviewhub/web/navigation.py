@@ -9,11 +9,10 @@ from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 from django.utils.functional import SimpleLazyObject
 
-from cases.people.queue import waiting_for
 from policies.access import EVERYWHERE, Access
 from policies.roles import Ability
 from reviewhub.core.models import User
-from reviewhub.web.paging import count_of
+from reviewhub.web.outlook import Outlook
 
 
 @dataclass(frozen=True)
@@ -24,18 +23,18 @@ class Entry:
     label: str
     icon: str
     who: tuple[Ability, ...]
-    count: Callable[[Access], int] | None = None
+    count: Callable[[Outlook], int] | None = None
 
 
 SECTIONS: dict[str, list[Entry]] = {
     "": [
-        Entry("queue", "Queue", "inbox", (Ability.DECIDE,), lambda access: count_of(waiting_for(access))),
+        Entry("queue", "Queue", "inbox", (Ability.DECIDE,), Outlook.waiting),
         Entry("cases", "All cases", "list", (Ability.READ, Ability.SUBMIT)),
     ],
     "Operate": [
         Entry("operations", "Operations", "activity", (Ability.MONITOR,)),
-        Entry("incidents", "Incidents", "alert", (Ability.MONITOR,)),
-        Entry("quarantines", "Quarantine", "shield", (Ability.READ_HELD, Ability.MONITOR)),
+        Entry("incidents", "Incidents", "alert", (Ability.MONITOR,), Outlook.incidents),
+        Entry("quarantines", "Quarantine", "shield", (Ability.READ_HELD, Ability.MONITOR), Outlook.quarantines),
         Entry("effects", "Effects", "bolt", (Ability.MONITOR,)),
     ],
     "Govern": [
@@ -68,11 +67,12 @@ def _sidebar(request: HttpRequest) -> dict[str, Any]:
     if not isinstance(user := getattr(request, "user", None), User):
         return {}
     access = getattr(request, "access", None) or Access.of(user)
-    links = links_for(access)
+    links, outlook = links_for(access), Outlook(access)
     current = max((url for *_, url in links if request.path.startswith(url)), key=len, default="")
     places = sorted({place for _, place in access.grants})
     return {
         "account": access.name,
+        "alarms": outlook.alarms,
         "roles": sorted({role for role, _ in access.grants}),
         "places": ["all domains"] if EVERYWHERE in places else places,
         "links": [
@@ -81,7 +81,7 @@ def _sidebar(request: HttpRequest) -> dict[str, Any]:
                 "entry": entry,
                 "url": url,
                 "is_current": url == current,
-                "count": entry.count(access) if entry.count else 0,
+                "count": entry.count(outlook) if entry.count else 0,
             }
             for section, entry, url in links
         ],

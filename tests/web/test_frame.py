@@ -1,7 +1,9 @@
 from django.test import Client
 from django.urls import URLResolver
 
+from cases.domain_state import begin_incident
 from reviewhub.web import urls
+from tests.support import trouble
 from tests.support.browser import signed_in
 
 
@@ -27,3 +29,18 @@ def test_an_account_with_no_role_is_told_how_to_get_one(hub):
 def test_an_unknown_address_gets_a_proper_page(hub):
     response = signed_in(hub.reviewer).get("/nowhere")
     assert (response.status_code, "There is no such page" in response.text) == (404, True)
+
+
+def test_the_sidebar_counts_the_incidents_and_quarantines_that_an_account_may_see(hub):
+    def counts(caller):
+        links = signed_in(caller).get("/cases/").context["sidebar"]["links"]
+        return {link["entry"].label: link["count"] for link in links if link["count"]}
+
+    trouble.two_domains(hub, storm={"cases": 3})
+    trouble.quarantined(hub, trouble.refund(hub))
+    trouble.storm(hub)
+    begin_incident(hub.operator.access, "work", "The ledger is down.")
+
+    assert counts(hub.auditor) == {"Incidents": 2, "Quarantine": 1}
+    assert counts(hub.operator) == {"Incidents": 2}
+    assert counts(hub.account("far", "auditor", domains=["other"])) == {}

@@ -133,3 +133,20 @@ def test_a_storm_is_sampled_and_then_ended(hub, pages_of, act, status):
     hub.run()
 
     assert [hub.reviewer.case(label)["status"] for label in held] == [status] * 4
+
+
+def test_a_case_that_failed_closed_names_the_rule_and_the_missing_field(hub, reviewer):
+    hub.configure(rules=[{"id": "abroad", "when": 'signal.attributes.country != "DE"', "action": "HUMAN_GATE"}])
+
+    page = reviewer.read(f"/cases/{hub.review()['id']}/")
+
+    assert "What failed: <bdi>abroad: no field &#x27;country&#x27;" in page
+
+
+def test_a_rule_that_acted_is_named_in_words(hub, pages_of):
+    hub.configure(rules=[{"id": "forged", "when": "true", "action": "QUARANTINE"}])
+    case_id = hub.submitter.send(statement="The parcel was lost.")
+
+    page = pages_of(hub.authority).read(f"/cases/{case_id}/")
+
+    assert ("Quarantined by rule forged." in page, "rule:forged" in page) == (True, False)

@@ -18,9 +18,11 @@ from cases.people.request import Reason
 from cases.people.triage import add_comment
 from cases.visibility import View, restrict
 from cases.vocabulary import ENDED, IN_SESSION, Choice, Status
+from policies.models import PolicyDecision
 from policies.pack import Rule
 from policies.roles import Ability
 from policies.signal import Sent
+from policies.terms import FAIL_CLOSED
 from reviewhub.casefile import CaseFile
 from reviewhub.core.shapes import read_shape
 from reviewhub.web.pages import POST, PageRequest, page
@@ -110,6 +112,13 @@ class Surroundings:
     def rules(self) -> list[Rule]:
         matched = self.case.terms.rules if self.file.in_full else ()
         return [rule for rule in self.case.policy.rules if rule.id in matched]
+
+    @property
+    def policy_errors(self) -> list[str]:
+        if not (self.file.in_full and FAIL_CLOSED in self.case.terms.reasons):
+            return []
+        latest = PolicyDecision.objects.filter(case_id=self.case.id).order_by("-at").values_list("result", flat=True)
+        return next((result["errors"] for result in latest[:FEW] if "errors" in result), [])
 
     @cached_property
     def attributes(self) -> list[tuple[str, str]]:

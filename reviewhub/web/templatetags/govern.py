@@ -6,7 +6,6 @@ from typing import Any
 from django import template
 
 from policies.access import EVERYWHERE
-from reviewhub.core.changes import COMMAND_LINE, SYSTEM
 from reviewhub.people.safeguards import an_admin_can_sign_in
 from reviewhub.web.govern.first_run import is_first_run
 from reviewhub.web.govern.wording import TERMS, account_change
@@ -30,11 +29,6 @@ def meaning(code: str, kind: str) -> str:
 @register.filter
 def place(name: str) -> str:
     return "all domains" if name == EVERYWHERE else name
-
-
-@register.filter
-def actor(name: str) -> str:
-    return {SYSTEM: "ReviewHub", COMMAND_LINE: "the command line"}.get(name, name)
 
 
 @register.inclusion_tag("govern/parts/secret.html")

@@ -8,6 +8,8 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from reviewhub.core.changes import COMMAND_LINE, SYSTEM
+
 register = template.Library()
 
 _HIDDEN = (
@@ -37,6 +39,11 @@ def shown(text: object) -> SafeString:
     mark = '<span class="invisible" title="Invisible or direction-changing text">{}</span>'
     marked = INVISIBLE.sub(lambda run: mark.format(_name_of(run)), escape(text))
     return format_html("<bdi>{}</bdi>", mark_safe(marked))
+
+
+@register.filter
+def actor(name: str) -> str:
+    return {SYSTEM: "ReviewHub", COMMAND_LINE: "the command line"}.get(name, re.sub("^rule:", "rule ", name))
 
 
 @register.filter

@@ -1,3 +1,7 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
 from cases.models import Case
 
 FORM = {
@@ -47,6 +51,8 @@ def test_bad_input_is_named_and_nothing_typed_is_lost(hub, reviewer, pages_of):
         ("effects-0-params", "{amount", "not valid JSON"),
         ("effects-0-params", '{"amount": 0}', "less than the minimum"),
         ("evidence-0-published_at", "last May", "ISO 8601"),
+        ("attributes", "[1]", "Write an object"),
+        ("depends_on", "RC-999", "RC-999"),
     ]
 
     for name, value, error in faults:
@@ -54,3 +60,16 @@ def test_bad_input_is_named_and_nothing_typed_is_lost(hub, reviewer, pages_of):
         assert (response.status_code, error in response.text, "Order 7 was lost." in response.text) == (400, True, True)
     assert pages_of(hub.account("far", "reviewer", domains=["default"])).post("/cases/new/", **FORM).status_code == 400
     assert not Case.objects.exists()
+
+
+def test_the_form_gives_rules_a_type_and_attributes_and_sets_risk_expiry_and_dependencies(hub, reviewer):
+    when = 'signal.type == "loss" && signal.attributes.size > 100'
+    hub.configure(rules=[{"id": "large", "when": when, "action": "HUMAN_GATE", "priority": "P1"}])
+    first, expiry = hub.review()["id"], (timezone.now() + timedelta(days=2)).replace(second=0, microsecond=0)
+    details = {"type": "loss", "source": "depot", "risk": "R4", "attributes": '{"size": 101}', "depends_on": first}
+
+    reviewer.post("/cases/new/", **FORM, **details, expires_at=f"{expiry:%Y-%m-%dT%H:%M}")
+
+    case = Case.objects.latest("id")
+    assert (case.terms.rules, case.source, case.risk, case.expires_at) == (("large",), "depot", "R4", expiry)
+    assert [link.on.label for link in case.dependencies.all()] == [first]

@@ -136,13 +136,17 @@ class SampleForm(ActForm):
     size = forms.IntegerField(label="How many", min_value=1, max_value=1000, initial=10)
 
 
+class CasesField(forms.CharField):
+    def __init__(self) -> None:
+        help_text = "Such as RC-12 RC-40. Each is taken at its present revision. Leave it empty for none."
+        super().__init__(label="Cases that must be approved first", required=False, max_length=200, help_text=help_text)
+
+    def clean(self, value: Any) -> list[dict[str, str]]:
+        return [{"case_id": name} for name in super().clean(value).replace(",", " ").split()]
+
+
 class DependenciesForm(ReasonForm):
-    depends_on = forms.CharField(
-        label="Cases that must be approved first",
-        required=False,
-        max_length=200,
-        help_text="Such as RC-12 RC-40. Each is taken at its present revision. Leave it empty for none.",
-    )
+    depends_on = CasesField()
     field_order = ["depends_on"]
 
     def initial_for(self, file: CaseFile) -> dict[str, Any]:

@@ -83,8 +83,8 @@ def _add_evidence(access: Access, label: str, data: dict[str, Any]) -> Case:
 
 
 def _depend(access: Access, label: str, data: dict[str, Any]) -> Case:
-    names = data["depends_on"].replace(",", " ").split()
-    return set_dependencies(access, label, [DependencyRequest(case_id=name) for name in names], data["reason"])
+    wanted = [read_shape(DependencyRequest, one) for one in data["depends_on"]]
+    return set_dependencies(access, label, wanted, data["reason"])
 
 
 ACTS = {

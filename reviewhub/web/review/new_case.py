@@ -19,11 +19,26 @@ from reviewhub.core.digests import digest
 from reviewhub.core.errors import Invalid, Problem
 from reviewhub.core.shapes import read_shape
 from reviewhub.web.pages import GET_OR_POST, PageRequest, errors_into, page
-from reviewhub.web.review.act_forms import EvidenceFields, filled
+from reviewhub.web.review.act_forms import CasesField, EvidenceFields, filled
 from reviewhub.web.review.filters import domains_for
 from reviewhub.web.words import options
 
 MOST_ROWS = 20
+
+
+class ObjectField(forms.CharField):
+    def __init__(self, label: str) -> None:
+        widget = forms.Textarea({"rows": 2, "class": "mono", "placeholder": '{"amount": 48}'})
+        super().__init__(label=label, required=False, widget=widget)
+
+    def clean(self, value: Any) -> dict[str, Any]:
+        try:
+            members = documents.load(super().clean(value) or "{}")
+        except Problem as problem:
+            raise forms.ValidationError(problem.detail) from None
+        if not isinstance(members, dict):
+            raise forms.ValidationError('Write an object, such as {"amount": 48}.')
+        return members
 
 
 class QuestionForm(forms.Form):
@@ -36,6 +51,18 @@ class QuestionForm(forms.Form):
     domain = forms.ChoiceField()
     subject = forms.CharField(required=False, max_length=500, widget=forms.TextInput({"placeholder": "order:88213"}))
     priority = forms.ChoiceField(required=False, choices=[("", "As policy says"), *options("priority")])
+    type = forms.CharField(required=False, max_length=500, help_text="What rules read as signal.type.")
+    source = forms.CharField(required=False, max_length=500, help_text="Your account, if left empty.")
+    risk = forms.ChoiceField(label="Risk, at least", required=False, choices=[("", "As policy says"), *options("risk")])
+    expires_at = forms.DateTimeField(
+        label="Expires", required=False, widget=forms.TextInput({"type": "datetime-local"})
+    )
+    depends_on = CasesField()
+    attributes = ObjectField(label="Attributes, as JSON")
+
+    @property
+    def has_details(self) -> bool:
+        return any(self[name].data for name in ("type", "source", "risk", "expires_at", "depends_on", "attributes"))
 
 
 class EvidenceRow(EvidenceFields):
@@ -47,20 +74,7 @@ class EvidenceRow(EvidenceFields):
 class EffectRow(forms.Form):
     action = forms.CharField(max_length=500, widget=forms.TextInput({"list": "actions"}))
     target = forms.CharField(required=False, max_length=500)
-    params = forms.CharField(
-        label="Parameters, as JSON",
-        required=False,
-        widget=forms.Textarea({"rows": 2, "class": "mono", "placeholder": '{"amount": 48}'}),
-    )
-
-    def clean_params(self) -> dict[str, Any]:
-        try:
-            params = documents.load(self.cleaned_data["params"] or "{}")
-        except Problem as problem:
-            raise forms.ValidationError(problem.detail) from None
-        if not isinstance(params, dict):
-            raise forms.ValidationError('Write an object, such as {"amount": 48}.')
-        return params
+    params = ObjectField(label="Parameters, as JSON")
 
 
 ROWS: dict[str, Any] = {
@@ -81,6 +95,8 @@ def _with_row_added(posted: QueryDict) -> QueryDict:
 
 def _open(request: PageRequest, question: QuestionForm, rows: dict[str, Any]) -> HttpResponse:
     signal = filled(question.cleaned_data)
+    if "expires_at" in signal:
+        signal["expires_at"] = signal["expires_at"].isoformat()
     signal |= {prefix: [filled(row.cleaned_data) for row in rows[prefix] if row.has_changed()] for prefix in ROWS}
     if not signal["effects"] and "statement" not in signal:
         raise Invalid("Write a statement, or ask for an effect.", field="statement")

@@ -139,6 +139,8 @@ def test_the_sample_gives_every_page_something_to_show_and_its_trails_verify(unt
     assert one("SELECT count(*) FROM cases_subjectlock") == 1
     assert one("SELECT count(*) FROM policies_policydraft WHERE closed_at IS NULL") == 1
     assert one("SELECT count(*) FROM core_user_groups") == 2
+    assert one("SELECT count(*) FROM core_change WHERE kind = 'incident.report'") == 1
+    assert one("SELECT count(*) FROM cases_case WHERE replica_of_id AND status = 'CANCELLED'") == 8
     assert dict(query(untouched, "SELECT id, health FROM reviewers_reviewer WHERE health != 'healthy'")) == {
         "scripted-hasty-auditor": "degraded",
         "scripted-e": "open",

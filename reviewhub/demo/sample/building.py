@@ -8,6 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from cases.calibration.refitting import refit_calibrations
+from cases.domain_state import begin_incident, end_incident
+from cases.incidents import finish_recoveries
+from cases.recompute import recompute_recent
 from policies.access import EVERYWHERE, Access, set_role
 from policies.roles import Role
 from reviewers.health import open_breaker
@@ -57,8 +60,15 @@ def build_sample(address: str) -> dict[int, str]:
         routine.plan(today - HISTORY, today - ROUTINE_ENDS)
         stories.plan()
         cut_off = partial(open_breaker, accounts["operator"], f"{roster.SCRIPTED}e", "It timed out ten times in a row.")
+        in_operations = (accounts["operator"], "operations")
         for ago, step in (
             (timedelta(days=10), partial(policies.add_rule, "payments", LARGE_REFUNDS)),
+            (timedelta(days=6, minutes=50), partial(begin_incident, *in_operations, "Monitoring reports stale data.")),
+            (timedelta(days=6, minutes=1), partial(end_incident, *in_operations, "Monitoring is current again.")),
+            (timedelta(days=6), stage.deliver),
+            (timedelta(days=6), finish_recoveries),
+            (timedelta(days=5), partial(recompute_recent, *in_operations, 8)),
+            (timedelta(days=5), stage.review),
             (timedelta(days=2, hours=3), routine.mislead_an_auditor),
             (timedelta(hours=9), routine.lose_a_reviewer),
             (timedelta(hours=8, minutes=48), cut_off),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from cases import once
@@ -108,8 +109,13 @@ def release(work: Work, cases: Sequence[Case]) -> None:
                 ready.append(effect)
         conclude_case(work, case)
         case.outbox_at = None
-    # The lane may yet start them in this same transaction, and then nobody need be woken.
-    work.after_writing.append(lambda: all(effect.lease for effect in ready) or wake("effects"))
+    work.after_writing.append(partial(_wake_unless_started, ready))
+
+
+def _wake_unless_started(ready: Sequence[Effect]) -> None:
+    """The lane may have started them in this same transaction, and then nobody need be woken."""
+    if not all(effect.lease for effect in ready):
+        wake("effects")
 
 
 @retried

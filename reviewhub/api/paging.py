@@ -25,7 +25,7 @@ class Page(BaseModel, Generic[T]):
     next: str | None
 
     @classmethod
-    def model_parametrized_name(cls, params: tuple[type[Any], ...]) -> str:
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
         """OpenAPI allows no brackets in the name of a component."""
         return f"{params[0].__name__}Page"
 

@@ -36,6 +36,8 @@ def pytest_configure(config):
         # The port is filled in when the first test that needs the server starts it.
         os.environ["REVIEWHUB_DATABASE_URL"] = "postgresql://postgres@127.0.0.1:1/reviewhub"
     django.setup()
+    # A parallel worker that inherited this would load its settings too early, and share this process's database.
+    del os.environ["DJANGO_SETTINGS_MODULE"]
     django.conf.settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     # Loaded here because its fixtures import models.
     if (Path(__file__).parent / "support" / "hub.py").exists():

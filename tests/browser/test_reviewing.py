@@ -66,7 +66,7 @@ def test_a_double_click_or_a_held_key_decides_one_case(hub, live_server, browser
     page = browser.as_caller(live_server, hub.reviewer)
     page.goto(f"/cases/{first}/")
 
-    page.get_by_label("Approve", exact=False).check()
+    page.get_by_role("radio", name="Approve", exact=True).check()
     page.get_by_role("button", name="Submit").dblclick()
     at_case(page, second)
 
@@ -77,7 +77,7 @@ def test_a_double_click_or_a_held_key_decides_one_case(hub, live_server, browser
     page.keyboard.up("Control")
     page.keyboard.down("a")
     expect(page.locator("[name=decision]:checked")).to_have_count(0)
-    page.get_by_label("Approve").check()
+    page.get_by_role("radio", name="Approve", exact=True).check()
     page.keyboard.down("Control")
     page.keyboard.down("Enter")
 

@@ -70,7 +70,9 @@ def _status_after(events: Sequence[Event]) -> Status:
 
 
 def _roster(domain: str, at: datetime, events: Sequence[Event]) -> list[Seated]:
-    seats = next((event.data["seats"] for event in reversed(events) if event.kind == "review.started"), [])
+    seats: list[list[str]] = next(
+        (event.data["seats"] for event in reversed(events) if event.kind == "review.started"), []
+    )
     versions = list(ReviewerVersion.objects.filter(created_at__lte=at).order_by("number"))
     latest = {version.reviewer_id: version for version in versions}
     by_id = {version.id: version for version in versions}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol, Self
 
 from policies.pack import Budget
@@ -22,6 +23,7 @@ class Charge(Protocol):
     tokens: int
     cost: float
     seconds: float
+    created_at: datetime
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,13 @@ class Spent:
     def on(cls, charges: Iterable[Charge]) -> Self:
         calls = tokens = queries = 0
         cost = 0.0
-        by_seat: dict[tuple[int, int, int], float] = defaultdict(float)
+        # Calls that were made together take as long as the slowest of them.
+        slowest: dict[tuple[int, int, datetime], float] = defaultdict(float)
         for charge in charges:
             calls, queries = calls + (charge.seat >= 0), queries + (charge.seat < 0)
             tokens, cost = tokens + charge.tokens, cost + charge.cost
-            by_seat[charge.revision, charge.round, charge.seat] += charge.seconds
-        # Seats work at the same time, so a round takes as long as its slowest, and then its slowest look-up.
-        slowest: dict[tuple[int, int, bool], float] = defaultdict(float)
-        for (revision, round_number, seat), seconds in by_seat.items():
-            slowest[revision, round_number, seat < 0] = max(slowest[revision, round_number, seat < 0], seconds)
+            together = charge.revision, charge.round, charge.created_at
+            slowest[together] = max(slowest[together], charge.seconds)
         return cls(calls, tokens, cost, sum(slowest.values()), queries)
 
 

@@ -37,7 +37,7 @@ class Calibration:
         return cls(tuple(round(float(weight), 4) for weight in weights), int(np.sum(~np.isnan(side))))
 
     def evidence(self, side: Floats, confidence: Floats) -> Floats:
-        return features_of(side, confidence) @ np.array(self.weights)
+        return np.asarray(features_of(side, confidence) @ np.array(self.weights))
 
     def chance_right(self, side: Floats, confidence: Floats, base: float = 0.0) -> Floats:
         return sigmoid(side * (base + self.evidence(side, confidence)))

@@ -100,7 +100,7 @@ class Ladder:
         calibrations = tuple(Calibration(tuple(one["weights"]), one["labels"]) for one in stored["calibrations"])
         scorer = Scorer(tuple(stored["order"]), calibrations, tuple(map(tuple, stored["stages"])))
         rungs = tuple(Bounds(tuple(rung["decide"]), tuple(rung["give_up"])) for rung in document["rungs"])
-        return cls(**document | {"scorer": scorer, "rungs": rungs})
+        return replace(cls(**document), scorer=scorer, rungs=rungs)
 
 
 def _expected_error(run: Run, truth: Floats) -> float:

@@ -10,7 +10,7 @@ class User(Row, AbstractUser):
     is_program = models.BooleanField(default=False, help_text="A program's account can never make a human decision.")
     is_bulk_sender = models.BooleanField(default=False, help_text="Many cases from this account are not a storm.")
 
-    class Meta(AbstractUser.Meta):  # type: ignore[name-defined,misc]
+    class Meta(AbstractUser.Meta):
         pass
 
 

@@ -53,7 +53,7 @@ PANEL_WORDS: dict[str, Words] = {
         "HUMAN_REQUIRED": "Only a person could take it further",
         "CONSENSUS_STABLE": "The reviewers agreed",
         "ACTIONABLE_DISAGREEMENT": "All recommended the same cautious course",
-        "NO_NEW_EVIDENCE": "The last round added nothing new",
+        "NO_NEW_EVIDENCE": "Another round would add nothing new",
         "CONFIDENCE_PLATEAU": "Opinions had stopped moving",
         "BUDGET_EXHAUSTED": "The budget ran out",
         "CERTIFIED_RULE": "The certified rule needed no more answers",

@@ -1,85 +1,41 @@
-"""A seeded stream of cases with known truth, through the hub: reviewers of set accuracy, and a person who is right."""
+"""Simulated panels whose truth is known."""
 
-import random
+from dataclasses import dataclass
 
-from cases.models import Case, Certificate
-from cases.people.decisions import decide_case
-from cases.people.request import DecisionRequest
-from cases.vocabulary import id_of
-from tests.support.hub import scripted
+import numpy as np
 
-VOTERS = {"first": 0.98, "second": 0.9, "third": 0.9}
-LIMIT, TRAINING = 0.3, 30  # Loose, so that a few dozen cases earn a certificate.
-NEVER_DRAWN = 1e-12
+from reviewers.autonomy.scorer import Voter
+from reviewers.autonomy.votes import Votes
+from reviewhub.evaluation.judging import Recording
+
+WORDS = {1: "support", -1: "oppose", 0: "abstain"}
 
 
-class Stream:
-    def __init__(self, hub, *specialists, **signal):
-        self.hub, self.signal = hub, signal
-        self.accuracy, self.sent, self.truth = dict(VOTERS), 0, {}
-        self.reviewers = [*VOTERS, *(scripted(role, role) for role in specialists)]
-        plan = {"seats": [*["primary"] * len(VOTERS), *specialists], "budget": {"max_rounds": 1}}
-        certify = {"max_error": LIMIT, "train_on": TRAINING, "max_overdue": 2}
-        self.pack = {"mode": "shadow", "reviews": {"default": plan}, "certify": certify, "storm": {"cases": 10**6}}
-        for name in VOTERS:
-            hub.answers[name] = lambda brief, name=name: self._review(name, brief)
-        self.configure()
+@dataclass(frozen=True)
+class World:
+    """Each case has a difficulty that all reviewers share, which is what makes their errors go together."""
 
-    def configure(self, **changes):
-        self.pack |= changes
-        self.hub.configure(self.reviewers, **self.pack)
+    skills: tuple
+    correlation: float = 0.5
+    support_rate: float = 0.5
+    confident: bool = False
 
-    def _review(self, name, brief):
-        right = random.Random(f"{name} {brief.statement}").random() < self.accuracy[name]
-        return {"verdict": "support" if brief.attributes["holds"] == right else "oppose", "confidence": 0.9}
+    def draw(self, cases, seed):
+        random = np.random.default_rng(seed)
+        truth = np.where(random.random(cases) < self.support_rate, 1.0, -1.0)
+        shared, own = random.normal(size=(cases, 1)), random.normal(size=(cases, len(self.skills)))
+        grasp = np.array(self.skills) + np.sqrt(self.correlation) * shared + np.sqrt(1 - self.correlation) * own
+        side = np.sign(grasp) * truth[:, None] * (np.abs(grasp) > 0.05)
+        stated = np.round(1 - 0.5 * np.exp(-np.abs(grasp + random.normal(0, 0.5, grasp.shape))), 2)
+        voters = [Voter(f"model-{number}", f"model-{number}") for number in range(len(self.skills))]
+        votes = Votes(side, stated if self.confident else np.full(side.shape, np.nan))
+        return Recording([f"item-{seed}-{number}" for number in range(cases)], voters, votes, truth)
 
-    def send(self, count=1, holds=None, run=True, **signal):
-        """Every other claim holds, unless `holds` says. Returns the cases' ids."""
-        signals = []
-        for number in range(self.sent, self.sent + count):
-            attributes = {"holds": number % 2 == 0 if holds is None else holds}
-            claim = {"domain": "work", "statement": f"Claim {number}.", "attributes": attributes}
-            signals.append(claim | self.signal | signal)
-        self.sent += count
-        replies = self.hub.submitter.post("signals", signals).data
-        case_ids = [reply["case_id"] for reply in replies]
-        self.truth |= {case_id: sent["attributes"]["holds"] for case_id, sent in zip(case_ids, signals, strict=True)}
-        if run:
-            self.hub.run()
-        return case_ids
 
-    def answer(self, case_ids, *, rightly=True):
-        access = self.hub.reviewer.access
-        for case_id in case_ids:
-            choice = "APPROVE" if self.truth[case_id] == rightly else "REJECT"
-            decide_case(access, case_id, DecisionRequest(decision=choice, revision=1, reason="Checked."))
-        self.hub.run()
-
-    def one(self, **signal):
-        (case_id,) = self.send(**signal)
-        return Case.objects.get(id=id_of(case_id))
-
-    @property
-    def certificate(self):
-        return Certificate.objects.earliest("id")
-
-    def freeze(self):
-        self.answer(self.send(TRAINING))
-        return self.certificate
-
-    def certify(self):
-        self.answer(self.send(self.freeze().looks[0]))
-        assert self.certificate.rung is not None
-        return self.certificate
-
-    def go_live(self):
-        self.hub.admin.ok(f"certificates/{self.certify().pk}/switch", on=True)
-        self.configure(mode="conditional_auto", audit_rate=NEVER_DRAWN)
-        self.hub.briefs.clear()
-        return self
-
-    def audited(self, count, **signal):
-        self.configure(audit_rate=1)
-        case_ids = self.send(count, **signal)
-        self.configure(audit_rate=NEVER_DRAWN)
-        return case_ids
+def as_rows(recording):
+    yield ["item", "reviewer", "family", "verdict", "confidence", "truth"]
+    for row, item in enumerate(recording.items):
+        for column, voter in enumerate(recording.voters):
+            side, stated = recording.votes.side[row, column], recording.votes.confidence[row, column]
+            confidence = "" if np.isnan(stated) else str(stated)
+            yield [item, voter.name, "", WORDS[side], confidence, WORDS[recording.truth[row]]]

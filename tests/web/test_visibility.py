@@ -44,7 +44,7 @@ def test_a_hidden_panel_shows_nowhere_until_i_have_answered(hub, reviewer):
     pages = [reviewer.read(path) for path in ("/queue/", "/cases/", *addresses_of(case_id))]
     pages.append(reviewer.poll(case_id, revision=1, deciding="yes").text)
 
-    for telling in ("courier", "opposes", "Evenly split", "Reviewers disagree<", "Disagreement", "added nothing new"):
+    for telling in ("courier", "opposes", "Evenly split", "Reviewers disagree<", "Disagreement", "add nothing new"):
         assert not any(telling in page.replace(">Reviewers disagree</option>", "") for page in pages), telling
     assert "Your own view first" in pages[0]
     reviewer.decide(case_id)

@@ -6,6 +6,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
+from policies.vocabulary import SeatRole
 from reviewers.adapters.local.weighing import weigh
 from reviewers.exchange import Answer, Brief, CallFailed, Failure
 from reviewers.spec import ReviewerSpec
@@ -28,7 +29,8 @@ class LocalReviewer:
         self._spec = spec
 
     async def ask(self, brief: Brief) -> Answer:
-        if not brief.statement.strip() or not any(item.text.strip() for item in brief.evidence):
+        unreadable = not brief.statement.strip() or not any(item.text.strip() for item in brief.evidence)
+        if unreadable or brief.role == SeatRole.RESOLVER:
             return Answer(weigh(brief, []))
         try:
             model = await asyncio.wrap_future(loading(self._spec))

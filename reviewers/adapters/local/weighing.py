@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 
-from policies.vocabulary import DisagreementType
+from policies.vocabulary import DisagreementType, SeatRole
 from reviewers.exchange import Argument, Brief, Review, ShownEvidence, Verdict
 
 # A passage takes a side when the model finds that side likelier than not. A verdict needs the same lead over its rival.
@@ -30,6 +30,8 @@ class Score:
 
 def weigh(brief: Brief, scores: Sequence[Score]) -> Review:
     """The best passage of each side is compared, so neither repetition nor irrelevant text moves the verdict."""
+    if brief.role == SeatRole.RESOLVER:
+        return _abstain("CANNOT_COMPARE", "This model reads one item at a time, so it cannot tell if two are the same.")
     if not scores:
         return _abstain("NOTHING_TO_COMPARE", "There is no statement, or no evidence text to compare it with.")
     pro, con = (max(score.towards(side) for score in scores) for side in (Verdict.SUPPORT, Verdict.OPPOSE))

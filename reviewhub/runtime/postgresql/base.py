@@ -7,7 +7,6 @@ from django.db.backends.postgresql import base
 
 from reviewhub.core.statements import Prepared
 
-
 # Statements are prepared once, often while a table is still tiny. The scan that is cheapest then would be kept as the
 # table grows, and every frequent query has an index. JIT would fire on the penalty that this setting adds.
 PLANNING = "SET enable_seqscan = off; SET jit = off"
@@ -15,7 +14,7 @@ PLANNING = "SET enable_seqscan = off; SET jit = off"
 
 class Cursor(base.ServerBindingCursor):
     def execute(self, query: Any, params: Any = None, **options: Any) -> Any:
-        return super().execute(query, params, **options | {"prepare": isinstance(query, Prepared)})
+        return super().execute(query, params, **options | {"prepare": isinstance(query, Prepared)})  # type: ignore[misc]
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

@@ -62,6 +62,11 @@ def test_every_short_run_of_tokens_is_whole_in_some_window(length):
         assert any(window[0] <= first and last <= window[-1] for window in windows)
 
 
+def test_asked_whether_two_things_are_the_same_it_abstains(tmp_path):
+    review = ask(reviewer("local", model=str(tmp_path)), role="resolver").review
+    assert (review.verdict, review.reason_codes) == ("abstain", ["CANNOT_COMPARE"])
+
+
 def test_with_no_text_to_read_it_abstains_without_a_model(tmp_path):
     spec = reviewer("local", model=str(tmp_path))
     assert ask(spec, evidence=items({"url": "https://example.com"})).review.verdict == "abstain"

@@ -24,6 +24,8 @@ class Handling:
     review: str = ""
     routes: tuple[str, ...] = ()
     fails_closed: bool = False
+    bulk: bool = False
+    human_panel: bool = False
 
     @classmethod
     def of(cls, policy: Policy, signal: SignalBody, situation: Situation) -> Self:
@@ -44,7 +46,8 @@ class Handling:
             handler = "panel" if alone and not terms.people and not ruling.flagged else "person"
         routes = tuple(effect["via"] for effect in ruling.effects)
         shown = (terms.risk, terms.people, terms.authority, ruling.priority, terms.review, routes)
-        return cls(ruling.action, handler, *shown, fails_closed=bool(ruling.errors))
+        bulk = terms.bulk and terms.risk > Risk.R1  # Below that it is always allowed.
+        return cls(ruling.action, handler, *shown, bool(ruling.errors), bulk, terms.human_panel)
 
     def is_looser_than(self, other: "Handling") -> bool:
         if HANDLERS.index(self.handler) != HANDLERS.index(other.handler):
@@ -52,4 +55,7 @@ class Handling:
         if self.handler in ("nobody", "refused"):
             return False
         unheld = RuleAction(self.action).rank < RuleAction.QUARANTINE.rank <= RuleAction(other.action).rank
-        return unheld or self.risk < other.risk or self.people < other.people or self.authority < other.authority
+        lowered = (
+            getattr(self, gate) < getattr(other, gate) for gate in ("risk", "people", "authority", "human_panel")
+        )
+        return unheld or any(lowered) or (self.bulk > other.bulk and self.risk == other.risk)

@@ -83,3 +83,13 @@ def test_a_policy_is_written_back_with_its_lengths_of_time_in_units(hub):
 
     assert "P0: 0.5 P1: 15m P2: 90m P3: 90s P4: 7d" in " ".join(text.split())
     assert list(read_pack("work", text).content.domains[0].sla.values()) == [0.5, 900, 5400, 90, 604800]
+
+
+def test_a_backtest_counts_deciding_in_bulk_as_looser_only_above_the_risk_that_always_allows_it(hub):
+    hub.configure(mode="auto_low_risk", rules=[LARGE])
+    refund = hub.submitter.send(attributes={"size": 500}, effects=[effect("refund", amount=5)])
+    hub.submitter.send(attributes={"size": 500}, effects=[effect("add_note")])
+
+    result = hub.admin.ok("domains/work/backtest", policy=pack(LARGE | {"bulk": True}))["backtest"]
+
+    assert [(row["case_id"], row["loosened"]) for row in result["differences"]] == [(refund, True)]

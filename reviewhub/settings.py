@@ -1,4 +1,4 @@
-"""Django's settings, from the REVIEWHUB_* variables that docs/operations.md lists."""
+"""Django's settings, from the REVIEWHUB_* variables that docs/deployment.md lists."""
 
 from pathlib import Path
 from typing import Any

@@ -27,8 +27,13 @@ RULES = {
     "broken": [{"id": "broken", "when": "signal.attributes.missing > 1", "action": "IGNORE"}],
 }
 MOVES = {
-    **{"signal": 8, "routine_note": 4, "machines_work": 9, "approve": 7, "edit": 2, "decline": 2, "evidence": 2, "redeem": 3},
-    **{"change_policy": 2, "sender_acts": 2, "quarantine": 1, "lift": 2, "emergency_stop": 1, "operate": 1},
+    "signal": 8,
+    "routine_note": 4,
+    "machines_work": 9,
+    "approve": 7,
+    "redeem": 3,
+    **dict.fromkeys(("edit", "decline", "evidence", "change_policy", "sender_acts", "lift"), 2),
+    **dict.fromkeys(("quarantine", "emergency_stop", "operate"), 1),
 }
 
 

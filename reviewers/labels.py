@@ -37,18 +37,20 @@ def uncounted() -> QuerySet[Label]:
 @transaction.atomic
 def count_labels() -> bool:
     due = uncounted().select_for_update(skip_locked=True).order_by("uncounted_since")
-    labels = list(due.values_list("id", "domain_id", "truth", "votes")[:AT_ONCE])
+    labels = list(due.values_list("id", "domain_id", "truth", "escalated", "votes")[:AT_ONCE])
     names = {reviewer_of(version) for *_, votes in labels for _, version, _ in votes}
     reviewers = {row.id: row for row in rows.fetch(Reviewer, "id", names, lock=True)}
     now = timezone.now()
-    for _, domain, truth, votes in labels:
+    for _, domain, truth, escalated, votes in labels:
         for role, version, verdict in votes:
             if (right := was_right(role, spec_at(version).kind, verdict, truth)) is None:
                 continue
             reviewer, place = reviewers[reviewer_of(version)], f"{domain}/{role}"
             agreed, judged = reviewer.record.get(place, (0, 0))
             reviewer.record = reviewer.record | {place: [agreed + right, judged + 1]}
-            set_breaker(reviewer, reviewer.breaker.after_label(Mark.GOOD if right else Mark.CORRECTED), now)
+            # Among only the cases that voters split on, even a good one is often wrong.
+            if not (escalated and role in VOTING_ROLES):
+                set_breaker(reviewer, reviewer.breaker.after_label(Mark.GOOD if right else Mark.CORRECTED), now)
     rows.update(list(reviewers.values()))
     if labels:
         Label.objects.filter(id__in=[label[0] for label in labels]).update(uncounted_since=None)

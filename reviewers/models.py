@@ -61,6 +61,7 @@ class Label(Row):
     judgement = models.CharField(max_length=12, choices=Judgement, default=Judgement.REASONABLE)
     truth = models.CharField(max_length=16)
     drawn = models.BooleanField(default=False, help_text="Given blind, for a case that was drawn for audit.")
+    escalated = models.BooleanField(default=False, help_text="A person saw it only because the panel was divided.")
     votes = DocumentField(default=list, help_text="[role, reviewer version, verdict] for each blind review.")
     author = models.CharField(max_length=150)
     note = models.TextField(blank=True)

@@ -11,12 +11,13 @@ from cases.models import Case
 from cases.people.acts import record_act, require_sent
 from cases.people.request import DecisionRequest
 from cases.rulings import is_forbidden, policy_has_moved, rule_and_log, rule_case
-from cases.vocabulary import ACTIVE, NOT_ON_THE_MERITS, Cause, Choice, Decider, Outcome, Status, WaitReason
+from cases.vocabulary import ACTIVE, NOT_ON_THE_MERITS, Cause, Choice, Decider, Outcome, Status, StopReason, WaitReason
 from cases.work import Work
 from policies.access import Access
 from policies.roles import Ability
 from policies.ruling import check_effects
 from policies.signal import EffectRequest, require_within_size
+from policies.vocabulary import Mode, Risk
 from reviewers.models import Label
 from reviewhub.core.errors import Conflict, Forbidden, Problem
 
@@ -135,6 +136,11 @@ def count_answers(work: Work, case: Case, request: DecisionRequest) -> None:
     decide(work, case, approval if verdict else Outcome.REJECTED, grounds)
 
 
+def _is_escalated(case: Case) -> bool:
+    may_decide = case.policy.mode.rank < Mode.RECOMMEND.rank and case.risk <= Risk.R1 and not case.terms.people
+    return may_decide and not case.drawn and case.stop_reason != StopReason.CONSENSUS_STABLE
+
+
 def _label(work: Work, case: Case, request: DecisionRequest, grounds: Grounds, approved: bool) -> None:
     """A decision judges the blind reviews only if it is about the merits of the very revision that they saw."""
     votes = case.panel.get("blind") if case.panel.get("revision") == case.revision else None
@@ -146,6 +152,7 @@ def _label(work: Work, case: Case, request: DecisionRequest, grounds: Grounds, a
                 case_type=case.case_type,
                 truth="support" if approved else "oppose",
                 drawn=case.drawn,
+                escalated=_is_escalated(case),
                 votes=votes,
                 author=grounds.by[:150],
                 at=work.now,

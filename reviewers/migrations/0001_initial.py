@@ -87,6 +87,10 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="Given blind, for a case that was drawn for audit."),
                 ),
                 (
+                    "escalated",
+                    models.BooleanField(default=False, help_text="A person saw it only because the panel was divided."),
+                ),
+                (
                     "votes",
                     reviewhub.core.fields.DocumentField(
                         default=list, help_text="[role, reviewer version, verdict] for each blind review."

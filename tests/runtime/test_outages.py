@@ -2,6 +2,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import psycopg
 import pytest
 import redis as redis_client
 
@@ -51,6 +52,25 @@ def test_wake_ups_do_not_pile_up_while_no_worker_runs(production, endpoint):
     broker.flushdb()
     production.worker.start()
     assert {len(refunds.reviewed(case_id)["reviews"]) for case_id in cases} == {2}
+
+
+def test_with_the_broker_emptied_and_workers_down_across_deadlines_the_next_sweep_escalates_once(production, endpoint):
+    refunds = Refunds(production, endpoint)
+    production.start()
+    case_id = refunds.reviewed(refunds.open_case(1))["id"]
+    production.worker.kill()
+    with psycopg.connect(production.env["REVIEWHUB_DATABASE_URL"]) as database:
+        overdue = ", ".join(f"{column} = now() - interval '3 days'" for column in ("due_at", "escalate_at", "timer_at"))
+        database.execute(f"UPDATE cases_case SET {overdue}")
+    redis_client.Redis.from_url(production.redis.url).flushdb()
+    assert refunds.case(case_id)["escalations"] == 0
+
+    production.worker.start()
+    refunds.case_when(case_id, lambda case: case["escalations"])
+    refunds.run(order=2)  # Many more sweeps pass meanwhile.
+    events = refunds.authority.get(f"/review-cases/{case_id}/events").json()["results"]
+    assert [event["kind"] for event in events].count("review_case.escalated") == 1
+    assert refunds.case(case_id)["status"] == "WAITING_HUMAN"
 
 
 def test_long_polls_hold_no_thread_and_no_connection(production, endpoint):

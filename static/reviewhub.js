@@ -173,3 +173,12 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
   if (offline && xhr.status) offline.hidden = xhr.status < 500;
 });
 document.addEventListener("htmx:sendError", () => (document.getElementById("offline").hidden = false));
+
+// An added effect makes the decision form as tall as the window, and a banner or a long title would push Submit out.
+function revealSubmit({ target }) {
+  const side = target.matches('.adding, [name="decision"][value="EDIT"]') && target.closest(".side");
+  if (!side || !side.querySelector(".adding[open]") || getComputedStyle(side).position !== "sticky") return;
+  side.scrollTop = side.scrollHeight;
+  side.querySelector(".submit").scrollIntoView({ block: "nearest" });
+}
+for (const name of ["toggle", "change"]) document.addEventListener(name, revealSubmit, true);

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from cases.models import Case
+from cases.models import Case, Signal
 
 FORM = {
     "nonce": "one",
@@ -51,6 +51,9 @@ def test_bad_input_is_named_and_nothing_typed_is_lost(hub, reviewer, pages_of):
         ("effects-0-params", "{amount", "not valid JSON"),
         ("effects-0-params", '{"amount": 0}', "less than the minimum"),
         ("evidence-0-published_at", "last May", "ISO 8601"),
+        ("evidence-0-valid_until", "next May", "ISO 8601"),
+        ("occurred_at", "last May", "valid date"),
+        ("case_type", "LOST_PARCEL", "this domain has no type LOST_PARCEL"),
         ("attributes", "[1]", "Write an object"),
         ("depends_on", "RC-999", "RC-999"),
     ]
@@ -73,3 +76,21 @@ def test_the_form_gives_rules_a_type_and_attributes_and_sets_risk_expiry_and_dep
     case = Case.objects.latest("id")
     assert (case.terms.rules, case.source, case.risk, case.expires_at) == (("large",), "depot", "R4", expiry)
     assert [link.on.label for link in case.dependencies.all()] == [first]
+
+
+def test_the_forms_set_a_case_type_when_it_occurred_and_every_date_of_evidence(hub, reviewer):
+    hub.configure(case_types=["LOST_PARCEL"])
+    dates = {"observed_at": "2029-05-02", "valid_from": "2029-05", "valid_until": "2031"}
+    of_row = {f"evidence-0-{name}": value for name, value in dates.items()}
+
+    address = reviewer.post(
+        "/cases/new/", **FORM, **of_row, case_type="LOST_PARCEL", occurred_at="2029-05-01T09:30"
+    ).url
+    form = reviewer.read(f"{address}do/evidence/")
+    reviewer.post(f"{address}do/evidence/", text="Found in June.", **dates)
+
+    case = Case.objects.get()
+    assert all(f'name="{name}"' in form for name in dates)
+    assert [item.dates for item in case.evidence.all()] == [dates, dates]
+    assert case.case_type == "LOST_PARCEL"
+    assert Signal.objects.get().body["occurred_at"].startswith("2029-05-01T09:30")

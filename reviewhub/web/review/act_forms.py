@@ -21,17 +21,27 @@ def _reason(label: str = "Reason", *, required: bool = True) -> forms.CharField:
     return forms.CharField(label=label, required=required, max_length=10_000, widget=forms.Textarea({"rows": 3}))
 
 
+def _dating(label: str) -> forms.CharField:
+    widget = forms.TextInput({"placeholder": "2026, 2026-12 or 2026-12-30"})
+    return forms.CharField(label=label, required=False, widget=widget)
+
+
 class EvidenceFields(forms.Form):
     text = forms.CharField(label="What it says", required=False, strip=False, widget=forms.Textarea({"rows": 3}))
     source = forms.CharField(required=False, max_length=500)
     url = forms.CharField(label="Link", required=False, max_length=4000)
-    published_at = forms.CharField(
-        label="Published", required=False, widget=forms.TextInput({"placeholder": "2026, 2026-12 or 2026-12-30"})
-    )
+    published_at = _dating("Published")
     sensitivity = forms.ChoiceField(
         label="Sensitivity", choices=options("sensitivity"), initial=Sensitivity.INTERNAL.value, required=False
     )
     primary = forms.BooleanField(label="It is a primary source", required=False)
+    observed_at = _dating("Observed")
+    valid_from = _dating("Valid from")
+    valid_until = _dating("Valid until")
+
+    @property
+    def has_more_dates(self) -> bool:
+        return any(self[name].data for name in ("observed_at", "valid_from", "valid_until"))
 
 
 def filled(data: dict[str, Any]) -> dict[str, Any]:
@@ -40,6 +50,8 @@ def filled(data: dict[str, Any]) -> dict[str, Any]:
 
 
 class ActForm(forms.Form):
+    layout, width = "parts/form.html", "narrow"
+
     def __init__(self, file: CaseFile, *arguments: Any) -> None:
         super().__init__(*arguments)
         for name, choices in self.choices_for(file).items():
@@ -54,7 +66,7 @@ class ActForm(forms.Form):
 
 
 class EvidenceForm(ActForm, EvidenceFields):
-    pass
+    layout, width = "review/parts/evidence_form.html", "medium"
 
 
 class ReasonForm(ActForm):

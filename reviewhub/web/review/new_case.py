@@ -14,6 +14,7 @@ from policies.domains import policy_at
 from policies.models import Domain
 from policies.roles import Ability
 from policies.signal import EvidenceItem
+from policies.vocabulary import CaseType
 from reviewhub.core import documents
 from reviewhub.core.digests import digest
 from reviewhub.core.errors import Invalid, Problem
@@ -41,6 +42,15 @@ class ObjectField(forms.CharField):
         return members
 
 
+class MomentField(forms.DateTimeField):
+    def __init__(self, label: str) -> None:
+        super().__init__(label=label, required=False, widget=forms.TextInput({"type": "datetime-local"}))
+
+    def clean(self, value: Any) -> str:
+        moment = super().clean(value)
+        return str(moment.isoformat()) if moment else ""
+
+
 class QuestionForm(forms.Form):
     nonce = forms.CharField(widget=forms.HiddenInput, max_length=64)
     statement = forms.CharField(
@@ -54,15 +64,16 @@ class QuestionForm(forms.Form):
     type = forms.CharField(required=False, max_length=500, help_text="What rules read as signal.type.")
     source = forms.CharField(required=False, max_length=500, help_text="Your account, if left empty.")
     risk = forms.ChoiceField(label="Risk, at least", required=False, choices=[("", "As policy says"), *options("risk")])
-    expires_at = forms.DateTimeField(
-        label="Expires", required=False, widget=forms.TextInput({"type": "datetime-local"})
-    )
+    case_type = forms.CharField(required=False, widget=forms.TextInput({"list": "case-types"}))
+    occurred_at = MomentField(label="Occurred")
+    expires_at = MomentField(label="Expires")
     depends_on = CasesField()
     attributes = ObjectField(label="Attributes, as JSON")
 
     @property
     def has_details(self) -> bool:
-        return any(self[name].data for name in ("type", "source", "risk", "expires_at", "depends_on", "attributes"))
+        folded = ("type", "source", "case_type", "risk", "occurred_at", "expires_at", "depends_on", "attributes")
+        return any(self[name].data for name in folded)
 
 
 class EvidenceRow(EvidenceFields):
@@ -95,8 +106,6 @@ def _with_row_added(posted: QueryDict) -> QueryDict:
 
 def _open(request: PageRequest, question: QuestionForm, rows: dict[str, Any]) -> HttpResponse:
     signal = filled(question.cleaned_data)
-    if "expires_at" in signal:
-        signal["expires_at"] = signal["expires_at"].isoformat()
     signal |= {prefix: [filled(row.cleaned_data) for row in rows[prefix] if row.has_changed()] for prefix in ROWS}
     if not signal["effects"] and "statement" not in signal:
         raise Invalid("Write a statement, or ask for an effect.", field="statement")
@@ -121,6 +130,9 @@ def new_case(request: PageRequest) -> HttpResponse:
         with errors_into(question):
             return _open(request, question, rows)
     revisions = Domain.objects.filter(id__in=domains).values_list("revision_id", flat=True)
-    actions = sorted({name for revision in revisions for name in policy_at(revision).actions})
+    policies = [policy_at(revision) for revision in revisions]
+    actions = sorted({name for policy in policies for name in policy.actions})
+    case_types = sorted(set(CaseType.__members__).union(*(policy.pack.case_types for policy in policies)))
     context = {"form": question, "actions": actions, "added": request.POST.get("add"), "most": MOST_ROWS, **rows}
+    context["case_types"] = case_types
     return render(request, "review/new_case.html", context, status=400 if is_sent else 200)

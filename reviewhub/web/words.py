@@ -43,7 +43,7 @@ WORDS: dict[str, Words] = {
         "mode": "The panel may only advise",
         "disagreement": "Reviewers disagree",
         "critical_minority": "A reviewer raised a critical objection",
-        "no_quorum": "Too few reviewers answered",
+        "no_quorum": "The panel was short of reviewers",
         "budget": "The review ran out of budget",
         "no_progress": "The panel could not settle it",
         "audit": "Drawn for an audit",

@@ -29,6 +29,17 @@ def test_votes_are_counted_apart_from_objections_and_an_abstention_shows_its_rea
 
     page = page_after(hub, reviewer, second=unsure, evidence_auditor=condition)
 
-    for text in ("Where the panel disagrees", ">1 vote<", "no votes · 1 specialist objects"):
+    for text in ("Where the panel disagrees", ">1 vote<", ">1 specialist<"):
         assert text in page.text
     assert page.context["panel"].abstainers == [("second", "Nothing settles it.")]
+
+
+def test_the_cautious_course_that_all_recommend_is_named_in_plain_words(hub, reviewer):
+    hub.configure(["first", "second"], mode="auto_low_risk")
+    for name, verdict in (("first", "support"), ("second", "oppose")):
+        hub.answers[name] = said(verdict, "It is unclear.") | {"recommended_action": "keep_distinct"}
+
+    page = reviewer.read(f"/cases/{hub.review()['id']}/")
+
+    assert "all recommend keep distinct." in page
+    assert "keep_distinct" not in page

@@ -66,3 +66,9 @@ def outside_link(url: str, label: str = "") -> SafeString:
         return format_html('<span class="muted">{}</span>', shown(url))
     link = '<a href="{0}" title="{0}" target="_blank" rel="noopener noreferrer nofollow">{1}</a>'
     return format_html(link, url, shown(label or url))
+
+
+@register.filter
+def spaced(sentence: str) -> str:
+    """For a sentence of ReviewHub's own that names a code, such as keep_distinct."""
+    return sentence.replace("_", " ")

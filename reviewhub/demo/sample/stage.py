@@ -57,10 +57,13 @@ def _review(line: dict[str, Any]) -> Review:
 class _TimedPanel(PanelLane):
     """A script answers at once, which would leave the charts of latency flat."""
 
+    pass_time: Callable[[float], object]
+
     def store(self, flights: Sequence[Flight]) -> None:
         for flight in flights:
             answer = flight.result
             flight.seconds = answer.usage.output_tokens / 70 if isinstance(answer, Answer) else flight.timeout
+        self.pass_time(max((flight.seconds for flight in flights if isinstance(flight.result, Answer)), default=0))
         super().store(flights)
 
 
@@ -73,6 +76,7 @@ class Stage:
         self._planned: list[tuple[datetime, int, Callable[[], object]]] = []
         self._order = count()
         self._panel, self._effects = _TimedPanel(self._ask), EffectLane(self._send)
+        self._panel.pass_time = lambda seconds: set_clock(timezone.now() + timedelta(seconds=seconds))
 
     def at(self, moment: datetime, step: Callable[[], object]) -> None:
         heapq.heappush(self._planned, (moment, next(self._order), step))

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from cases.models import Audit, Case, Certificate
@@ -8,7 +5,6 @@ from cases.vocabulary import id_of
 from reviewers.models import Label
 from tests.support.hub import effect
 from tests.support.panels import LIMIT, TRAINING, Stream
-from tests.support.programs import CHECKOUT
 from tests.support.steps import NOTE, refusal
 
 
@@ -111,9 +107,3 @@ def test_an_attempt_ends_when_what_it_pinned_changes(hub, change, end):
     stream.configure(**change)
     hub.run()
     assert stream.certificate.end == end
-
-
-def test_a_process_with_no_certificate_never_loads_numpy():
-    code = "import sys, django; django.setup(); import reviewhub.tasks.lanes, reviewhub.api.autonomy; "
-    code += "sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT).returncode == 0

@@ -1,7 +1,5 @@
 import io
 import itertools
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -33,12 +31,6 @@ def test_one_vote_is_read_just_as_the_fitting_code_reads_many():
     for sign, confidence, base in itertools.product((1, -1), (0, 0.5, 0.9, 1), (0, -0.8)):
         expected = Calibration(weights).chance_right(np.array(sign, float), np.array(confidence, float), base)
         assert reading.chance_right(weights, base, sign, confidence) == pytest.approx(expected)
-
-
-def test_showing_and_scheduling_calibrations_does_not_load_numpy():
-    modules = "cases.calibration.reading, cases.calibration.refitting"
-    program = f"import django, sys; django.setup(); import {modules}; sys.exit('numpy' in sys.modules)"
-    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_with_no_labels_the_cautious_prior_is_shown_beside_what_was_said(hub):

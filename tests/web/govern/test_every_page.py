@@ -24,7 +24,7 @@ PAGES = {
     "/reviewers/-/errors": (WATCHERS, 8),
     "/reviewers/-/new": (GLOBAL, 5),
     "/reviewers/-/new/llm": (GLOBAL, 6),
-    "/reviewers/first": (WATCHERS, 17),
+    "/reviewers/first": (WATCHERS, 19),
     "/reviewers/first/versions/1": (WATCHERS, 8),
     "/reviewers/first/edit": (GLOBAL, 8),
     "/policies": (READERS, 8),

@@ -9,9 +9,12 @@ from pydantic import AfterValidator, Field, model_validator
 
 from policies.calendars import WorkingHours
 from policies.conditions import EffectExpression, Expression
+from policies.goals import GoalPolicy
+from policies.records import RecordPolicy
 from policies.schemas import ParamsSchema
 from policies.signal import PriorityVector, Share, SignalBody
 from policies.spans import PlainSeconds, Seconds
+from policies.standing import StandingPolicy
 from policies.vocabulary import (
     GRANT,
     Autonomy,
@@ -221,6 +224,9 @@ class Pack(Shape):
     accepts_from: list[Slug] = []
     reopen_on: Literal["person", "primary_evidence", "any_evidence"] = "person"
     retention: dict[Risk, Seconds] = {}
+    goals: GoalPolicy = GoalPolicy()
+    records: RecordPolicy = RecordPolicy()
+    standing: StandingPolicy = StandingPolicy()
     fixtures: list[Fixture] = []
 
     def knows_type(self, case_type: str) -> bool:

@@ -23,9 +23,13 @@ INSTALLED_APPS = [
     "reviewhub.core",
     "policies",
     "reviewers",
+    "reviewers.standing",
     "cases",
+    "cases.goals",
     "effects",
+    "effects.records",
     "reviewhub.metrics",
+    "reviewhub.outreach",
     "reviewhub.web",
     "django.contrib.admin.apps.SimpleAdminConfig",  # No app adds pages of its own: see reviewhub.web.audit.
     "django.contrib.auth",

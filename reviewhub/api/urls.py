@@ -12,7 +12,11 @@ from reviewhub.api.waiting import after_waiting
 from reviewhub.core.errors import NotFound
 from reviewhub.runtime.problems import problem_reply
 
-for module in ("signals", "cases", "grants", "reviewers", "domains", "autonomy", "holds", "history"):
+# A fixed path must come before one with a parameter in the same place, so feeds precedes signals.
+for module in (
+    *("feeds", "signals", "cases", "grants", "goals", "records", "standing", "reviewers", "domains", "autonomy"),
+    *("holds", "history", "exports", "outreach"),
+):
     import_module(f"{__package__}.{module}")
 
 

@@ -30,6 +30,8 @@ SECTIONS: dict[str, list[Entry]] = {
     "": [
         Entry("queue", "Queue", "inbox", (Ability.DECIDE,), Outlook.waiting),
         Entry("cases", "All cases", "list", (Ability.READ, Ability.SUBMIT)),
+        Entry("goals", "Goals", "target", (Ability.READ, Ability.SUBMIT)),
+        Entry("records", "Records", "book", (Ability.READ, Ability.SUBMIT)),
     ],
     "Operate": [
         Entry("operations", "Operations", "activity", (Ability.MONITOR,)),
@@ -39,9 +41,11 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
     "Govern": [
         Entry("reviewers", "Reviewers", "chip", (Ability.MONITOR,)),
+        Entry("standing", "Agents", "award", (Ability.MONITOR, Ability.AUTHORISE)),
         Entry("autonomy", "Autonomy", "check", (Ability.MONITOR,)),
         Entry("policies", "Policies", "scroll", (Ability.PROPOSE, Ability.AUDIT)),
         Entry("destinations", "Destinations", "send", (Ability.ADMINISTER,)),
+        Entry("notifications", "Notifications", "bell", (Ability.ADMINISTER, Ability.OPERATE)),
         Entry("people", "People and tokens", "people", (Ability.ADMINISTER,)),
         Entry("audit", "Audit", "history", (Ability.AUDIT,)),
     ],

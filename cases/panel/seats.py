@@ -49,8 +49,11 @@ class Bench:
                 and (plan.reviewers is None or candidate.spec.id in plan.reviewers)
                 and (candidate.spec.runs_here or all(p.allows_provider(candidate.spec.provider_name) for p in policies))
             ]
-        # Nobody reviews what they sent.
-        return [candidate for candidate in self._eligible[key] if candidate.spec.account not in case.senders]
+        # Nobody reviews what they sent, or a dispute over what they decided.
+        barred = {*case.senders, *case.barred}
+        return [
+            c for c in self._eligible[key] if c.spec.account not in barred and f"reviewer:{c.spec.id}" not in barred
+        ]
 
     def available(self, case: Case) -> list[Candidate]:
         held = held_reviewers(self._work, case.domain_id)

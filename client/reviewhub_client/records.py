@@ -1,0 +1,7 @@
+"""`hub.records`."""
+
+from reviewhub_client.steps import Namespace, T
+
+
+class Records(Namespace[T]):
+    pass

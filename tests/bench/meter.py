@@ -1,15 +1,39 @@
 """CPU, time and storage, counted the same way for ReviewHub and its peers."""
 
+import json
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from http.client import HTTPConnection
+from statistics import median
 
 import psutil
 import psycopg
 
 from tests.support.programs import CHECKOUT
+
+
+class Client(HTTPConnection):
+    """The HTTP client of both sides. It is the standard library's, as its CPU is counted and httpx would add much."""
+
+    def __init__(self, port, token=None):
+        super().__init__("127.0.0.1", port, timeout=120)
+        self.headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+    def call(self, method, path, body=None):
+        self.request(method, path, None if body is None else json.dumps(body).encode(), self.headers)
+        response = self.getresponse()
+        content = response.read()
+        assert response.status < 300, content
+        return json.loads(content)
 
 
 def cpu_seconds(pid):
@@ -35,11 +59,29 @@ class Reading:
 
 @contextmanager
 def metered(**processes):
+    """Counts the calling thread too, as the client."""
     reading, started = Reading(), time.perf_counter()
     before = {name: cpu_seconds(process.pid) for name, process in processes.items()}
+    own = time.thread_time()
     yield reading
+    own = time.thread_time() - own
     reading.seconds = time.perf_counter() - started
     reading.cpu = {name: cpu_seconds(process.pid) - before[name] for name, process in processes.items()}
+    reading.cpu["client"] = own
+
+
+def report(name, reading, count, unit):
+    """Prints a reading, and returns its CPU milliseconds for each of `count`."""
+    each, rate = reading.cpu_ms_each(count), count / reading.seconds
+    print(f"{name}: {each:.2f} CPU ms a {unit} ({reading.shares(count)}), {rate:.0f} {unit}s/s", flush=True)
+    return each
+
+
+def compare(label, theirs, ours, must, goal):
+    """Prints how many times less our median cost is than theirs."""
+    ratio = median(theirs) / median(ours)
+    verdict = "meets the goal" if ratio >= goal else "short of the goal" if ratio >= must else "MISSED"
+    print(f"{label}: {ratio:.2f}x (must {must}x, goal {goal}x: {verdict})", flush=True)
 
 
 def query(url, statement, *parameters):

@@ -248,6 +248,7 @@ def _conclude(policy: Policy, signal: SignalBody, situation: Situation, reading:
         authority=plan.strategy == Strategy.HUMAN_AUTHORITY or any(rule.authority for rule in matched),
         human_panel=plan.strategy == Strategy.HUMAN_PANEL,
         bulk=not reading.errors and any(rule.bulk for rule in matched),
+        as_sent=not signal.editable,
         review=review,
         reasons=tuple(dict.fromkeys(reasons)),
         rules=tuple(rule.id for rule in matched),

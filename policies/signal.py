@@ -105,6 +105,7 @@ class SignalBody(Sent):
     attributes: dict[str, Any] = Field(default_factory=dict)
     evidence: list[EvidenceItem] = Field(default_factory=list, max_length=MAX_EVIDENCE)
     effects: list[EffectRequest] = Field(default_factory=list, max_length=MAX_EFFECTS)
+    editable: bool = Field(True, description="False if the sender can run its effects only as they are.")
     case_type: Code | None = None
     risk: Risk | None = Field(None, description="Can raise the risk that policy gives, never lower it.")
     priority: Priority | None = None

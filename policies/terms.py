@@ -23,6 +23,7 @@ class Terms:
     authority: bool = False
     human_panel: bool = False  # People answer blind to each other.
     bulk: bool = False
+    as_sent: bool = False  # The sender cannot run edited effects, so nobody may edit them.
     review: str = DEFAULT_REVIEW
     reasons: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
@@ -46,6 +47,7 @@ class Terms:
             authority=self.authority or other.authority,
             human_panel=self.human_panel or other.human_panel,
             bulk=self.bulk and other.bulk,
+            as_sent=self.as_sent or other.as_sent,
             reasons=_union(self.reasons, other.reasons),
             rules=_union(self.rules, other.rules),
             uncertainty=max(self.uncertainty, other.uncertainty),

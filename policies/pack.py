@@ -10,13 +10,15 @@ from pydantic import AfterValidator, Field, model_validator
 from policies.calendars import WorkingHours
 from policies.conditions import EffectExpression, Expression
 from policies.goals import GoalPolicy
-from policies.records import RecordPolicy
+from policies.records import BUILT_IN, Operation, RecordPolicy, operation_named
 from policies.schemas import ParamsSchema
 from policies.signal import PriorityVector, Share, SignalBody
 from policies.spans import PlainSeconds, Seconds
 from policies.standing import StandingPolicy
 from policies.vocabulary import (
     GRANT,
+    RECORD,
+    WITHOUT_DESTINATION,
     Autonomy,
     CaseType,
     DisagreementType,
@@ -86,6 +88,7 @@ class ReviewPlan(Shape):
 class Action(Shape):
     risk: Risk = Risk.R3
     via: Slug = GRANT
+    does: Operation | None = Field(None, description="With `via: record`. By default, the first word of its name.")
     hazards: list[Hazard] = []
     description: Text = ""
     params: ParamsSchema | None = None
@@ -244,11 +247,17 @@ class Pack(Shape):
                 found.append((("rules", index, "review"), f"this domain has no review named {rule.review}"))
             if rule.case_type and not self.knows_type(rule.case_type):
                 found.append((("rules", index, "case_type"), f"{rule.case_type} is not among case_types"))
-            if rule.effect and rule.effect.action not in self.actions:
+            if rule.effect and rule.effect.action not in self.actions.keys() | BUILT_IN:
                 found.append((("rules", index, "effect"), f"the action {rule.effect.action} is not declared"))
         for name, action in self.actions.items():
             if action.undo and action.undo not in self.actions:
                 found.append((("actions", name, "undo"), f"the action {action.undo} is not declared"))
+            if action.via == RECORD and not (action.does or operation_named(name)):
+                found.append((("actions", name, "via"), f"add does, which is one of {', '.join(Operation)}"))
+            if (action.does or name in BUILT_IN) and action.via != RECORD:
+                found.append((("actions", name), f"{name} changes records, so it needs via: record"))
+            if action.does and action.does != BUILT_IN.get(name, action.does):
+                found.append((("actions", name, "does"), f"{name} can only {BUILT_IN[name]}"))
         return found
 
     def sla_of(self, priority: str) -> timedelta:
@@ -291,6 +300,6 @@ class Destination(Shape):
 
     @model_validator(mode="after")
     def _is_not_reserved(self) -> Self:
-        if self.id in (GRANT, "record"):
+        if self.id in WITHOUT_DESTINATION:
             raise ValueError(f"{self.id} is reserved, and cannot name a destination")
         return self

@@ -8,11 +8,16 @@ from typing import Any, Self
 
 from policies.conditions import fields_read, program
 from policies.pack import DEFAULT_REVIEW, Action, Budget, Destination, GlobalLimits, Pack, ReviewPlan, Rule
+from policies.records import BUILT_IN, USUAL_RISK, Operation, operation_named
 from policies.schemas import ParamsCheck
-from policies.vocabulary import Autonomy, Mode, Risk
+from policies.vocabulary import RECORD, Autonomy, Mode, Risk
 
 UNDECLARED = Action()
 BUILT_IN_REVIEW = ReviewPlan()
+
+
+def _operation_of(name: str, action: Action) -> Operation | None:
+    return action.does or operation_named(name) if action.via == RECORD else None
 
 
 @dataclass(frozen=True)
@@ -68,10 +73,25 @@ class Policy:
         return "context" in self.variables
 
     @cached_property
+    def _built_in(self) -> dict[str, Action]:
+        """Each is as strict as the domain's own actions that do the same, so that it is no way round them."""
+        built_in = {}
+        for name, operation in BUILT_IN.items():
+            same = [key for key, own in self.pack.actions.items() if _operation_of(key, own) == operation]
+            alike = [entry for key in same for entry in (self.pack.actions[key], self.limits.actions.get(key)) if entry]
+            built_in[name] = Action(
+                via=RECORD,
+                risk=max([USUAL_RISK[operation], *(entry.risk for entry in alike)]),
+                hazards=sorted({hazard for entry in alike for hazard in entry.hazards}),
+                forbidden=any(entry.forbidden for entry in alike),
+            )
+        return built_in
+
+    @cached_property
     def actions(self) -> dict[str, Action]:
         actions = dict(self.pack.actions)
         for name, limit in self.limits.actions.items():
-            own = actions.get(name, UNDECLARED)
+            own = actions.get(name) or self._built_in.get(name, UNDECLARED)
             hazards, forbidden = sorted({*own.hazards, *limit.hazards}), own.forbidden or limit.forbidden
             actions[name] = own.model_copy(
                 update={"risk": max(own.risk, limit.risk), "hazards": hazards, "forbidden": forbidden}
@@ -79,8 +99,13 @@ class Policy:
         return actions
 
     def action(self, name: str) -> Action:
+        action = self.actions.get(name) or self._built_in.get(name, UNDECLARED)
         # With no policy to read, nothing says that this is not the gravest action there is.
-        return Action(risk=Risk.R4) if self.fault else self.actions.get(name, UNDECLARED)
+        return Action(risk=Risk.R4, via=action.via) if self.fault else action
+
+    def operation_of(self, name: str) -> Operation | None:
+        """What the action does to a record, if anything."""
+        return _operation_of(name, self.action(name))
 
     @cached_property
     def params_checks(self) -> dict[str, ParamsCheck]:

@@ -10,13 +10,15 @@ from policies.conditions import program, scope
 from policies.pack import DEFAULT_REVIEW, Repair, Rule
 from policies.policy import Policy
 from policies.priority import highest_parts, prioritise
+from policies.records import PARAMS, Operation, changes_records
 from policies.signal import EffectRequest, SignalBody
 from policies.steering import addresses_reviewer
 from policies.terms import FAIL_CLOSED, FORBIDDEN_ACTION, RULE_REJECTS, Terms
 from policies.vocabulary import GRANT, CaseType, DomainState, Priority, Risk, RuleAction, Strategy
 from reviewhub.core import documents
 from reviewhub.core.digests import digest
-from reviewhub.core.errors import Invalid
+from reviewhub.core.errors import Invalid, Problem
+from reviewhub.core.shapes import read_shape
 
 NO_CASE = {"open": False, "id": "", "status": "", "risk": "", "revision": 0, "signal_count": 0}
 
@@ -81,6 +83,8 @@ class Ruling:
 
     @property
     def route(self) -> str | None:
+        if changes_records(self.effects):
+            return None  # A record is judged by its own domain.
         return next((rule.route for rule in self.matched if rule.route), None)
 
     @property
@@ -93,6 +97,13 @@ def check_effects(policy: Policy, effects: list[EffectRequest]) -> None:
         if (check := policy.params_checks.get(effect.action)) and (fault := check.fault_in(effect.params)):
             place = f"effects[{position}].{fault[0]}"
             raise Invalid(f"{place}: {fault[1]}", code="invalid_params", field=place)
+        if operation := policy.operation_of(effect.action):
+            try:
+                read_shape(PARAMS[operation], effect.params)
+            except Problem as problem:
+                place = f"effects[{position}].params.{problem.facts['field']}".rstrip(".")
+                detail = f"effects[{position}].params: {problem.detail}"
+                raise Invalid(detail, code="invalid_params", field=place) from None
 
 
 def _variables(signal: SignalBody, situation: Situation) -> dict[str, Any]:
@@ -221,7 +232,8 @@ def _strictest_review(policy: Policy, matched: list[Rule]) -> str:
 def _conclude(policy: Policy, signal: SignalBody, situation: Situation, reading: _Reading) -> Ruling:
     matched = reading.matched
     effects = [reading.proposal(policy, effect) for effect in signal.effects]
-    keys = ((rule.id, reading.key(rule.id, rule.key)) for rule in matched if rule.key)
+    # A case that changes a record is about that change alone, so no other signal may join it and replace its effects.
+    keys = ((rule.id, reading.key(rule.id, rule.key)) for rule in matched if rule.key and not changes_records(effects))
     key = next(((owner, value) for owner, value in keys if value), None)
 
     action = RuleAction.highest(*(rule.action for rule in matched)) if matched else RuleAction.OPEN_CASE
@@ -240,12 +252,15 @@ def _conclude(policy: Policy, signal: SignalBody, situation: Situation, reading:
     reasons += [FAIL_CLOSED] * bool(reading.errors) + [FORBIDDEN_ACTION] * forbidden
     parts = highest_parts([signal.priority_vector, *(rule.priority_vector for rule in matched)])
     hazards = [hazard.value for source in (*declared, *matched) for hazard in source.hazards]  # type: ignore[attr-defined]
+    # A record is retracted by an authority, or by the panel that hears its dispute, and never by a rule.
+    retractions = [effect for effect in signal.effects if policy.operation_of(effect.action) == Operation.RETRACT]
+    senior = any(not effect.params.get("dispute") for effect in retractions)
     gated = action.rank >= RuleAction.HUMAN_GATE.rank
     terms = Terms(
         risk=risk.value,
         hazards=tuple(dict.fromkeys(hazards)),
         people=plan.people if plan.strategy == Strategy.HUMAN_PANEL else int(gated),
-        authority=plan.strategy == Strategy.HUMAN_AUTHORITY or any(rule.authority for rule in matched),
+        authority=senior or plan.strategy == Strategy.HUMAN_AUTHORITY or any(rule.authority for rule in matched),
         human_panel=plan.strategy == Strategy.HUMAN_PANEL,
         bulk=not reading.errors and any(rule.bulk for rule in matched),
         as_sent=not signal.editable,
@@ -256,7 +271,7 @@ def _conclude(policy: Policy, signal: SignalBody, situation: Situation, reading:
     ).gated()
 
     flagged = reading.variables["signal"]["flagged"]
-    verdict = plan.decision if action == RuleAction.OPEN_CASE else None
+    verdict = plan.decision if action == RuleAction.OPEN_CASE and not retractions else None
     # A fuller review may take the place of an instant rejection, but only a person may overrule it.
     if verdict != "reject" and any(rule.review and policy.review(rule.review).decision == "reject" for rule in matched):
         terms = terms.needing_a_person(RULE_REJECTS)

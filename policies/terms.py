@@ -24,6 +24,7 @@ class Terms:
     human_panel: bool = False  # People answer blind to each other.
     bulk: bool = False
     as_sent: bool = False  # The sender cannot run edited effects, so nobody may edit them.
+    votes: int = 0  # The fewest voting seats that its panel may have.
     review: str = DEFAULT_REVIEW
     reasons: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
@@ -47,6 +48,7 @@ class Terms:
             authority=self.authority or other.authority,
             human_panel=self.human_panel or other.human_panel,
             bulk=self.bulk and other.bulk,
+            votes=max(self.votes, other.votes),
             as_sent=self.as_sent or other.as_sent,
             reasons=_union(self.reasons, other.reasons),
             rules=_union(self.rules, other.rules),

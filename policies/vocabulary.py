@@ -150,4 +150,6 @@ class DomainState(StrEnum):
 
 
 GRANT = "grant"
+RECORD = "record"
+WITHOUT_DESTINATION = (GRANT, RECORD)
 DEFAULT_DOMAIN = "default"

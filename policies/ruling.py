@@ -35,6 +35,7 @@ class Situation:
     recent_cases: int = 0
     quarantined: tuple[str, ...] = ()
     case: dict[str, Any] | None = None
+    all_clear: bool = False  # It ends an alert that has no open case, so only a rule opens one for it.
 
     def document(self) -> dict[str, Any]:
         return {key: value for key, value in self.__dict__.items() if value} | {"now": self.now.isoformat()}
@@ -236,7 +237,8 @@ def _conclude(policy: Policy, signal: SignalBody, situation: Situation, reading:
     keys = ((rule.id, reading.key(rule.id, rule.key)) for rule in matched if rule.key and not changes_records(effects))
     key = next(((owner, value) for owner, value in keys if value), None)
 
-    action = RuleAction.highest(*(rule.action for rule in matched)) if matched else RuleAction.OPEN_CASE
+    unmatched = RuleAction.LOG_ONLY if situation.all_clear else RuleAction.OPEN_CASE
+    action = RuleAction.highest(*(rule.action for rule in matched)) if matched else unmatched
     if situation.must_open and action in (RuleAction.IGNORE, RuleAction.LOG_ONLY):
         action = RuleAction.OPEN_CASE
     if reading.errors:

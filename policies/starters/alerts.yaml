@@ -34,8 +34,10 @@ domains:
         action: IGNORE
 
       - id: resolved
-        description: The end of an alert is kept. A person still closes its case.
-        when: size(signal.effects) == 0 && has(signal.attributes.status) && signal.attributes.status == "resolved"
+        description: The end of an alert opens no case. It joins one that is still open, which a person then closes.
+        when: >-
+          size(signal.effects) == 0 && has(signal.attributes.status) && signal.attributes.status == "resolved" &&
+          !context.case.open
         action: LOG_ONLY
 
       - id: informational

@@ -28,15 +28,15 @@ screenshots: .venv/.dev
 
 # Pins what pyproject.toml now asks for. With ARGS=--upgrade, also moves every pin to its newest release.
 constraints: | $(UV)
-	$(UV) pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+	$(UV) pip compile --quiet pyproject.toml client/pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt $(ARGS)
 
 .venv/.app: pyproject.toml constraints.txt | $(BIN)/python $(UV)
 	$(INSTALL)
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python $(UV)
-	$(INSTALL) --group dev --compile-bytecode
+.venv/.dev: pyproject.toml client/pyproject.toml constraints.txt | $(BIN)/python $(UV)
+	$(INSTALL) --editable client --group dev --compile-bytecode
 	@touch $@
 
 $(BIN)/python: | $(UV)

@@ -1,8 +1,10 @@
 """One transaction over any number of cases, read and written with a fixed number of statements."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -20,6 +22,8 @@ from reviewhub.core.seals import Sealed
 from reviewhub.core.wake import wake
 
 R = TypeVar("R", bound=Row)
+
+event_log = logging.getLogger("cases.events")
 
 
 class Work:
@@ -120,6 +124,8 @@ class Work:
         case.updated_at = self.now
         place = {"case_id": case.id, "number": case.trail_length, "link": case.trail_head}
         self.add(Event(**place, kind=kind, actor=actor, at=self.now, data=data))
+        if event_log.isEnabledFor(logging.INFO):
+            transaction.on_commit(partial(event_log.info, kind, extra={"case_id": case.id, "actor": actor}))
 
     def flush(self) -> None:
         cases = self.cases.values()

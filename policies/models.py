@@ -18,6 +18,7 @@ class Domain(Configured, Row):
     degrade_reason = models.TextField(blank=True, help_text="Set while nothing may be decided automatically.")
     degrade_cleared_at = models.DateTimeField(null=True)
     storms = models.PositiveIntegerField(default=0)
+    restored_at = models.DateTimeField(null=True, help_text="When it was last restored from a backup.")
     holds = models.PositiveIntegerField(default=0, help_text="Quarantines and locks in force; with 0, none is read.")
     certificates = models.PositiveIntegerField(default=0, help_text="Those not ended; with 0, none is read.")
 

@@ -10,7 +10,10 @@ from pathlib import Path
 from tests.support import programs
 from tests.support.servers import Postgres, Redis
 
-BENCHMARKS = ("intake", "flow", "pages", "panel", "storm", "autonomy", "autonomy_live")
+BENCHMARKS = (
+    *("flow", "intake", "listing", "pages", "panel", "storm", "waiting", "importing", "embedded", "backup", "faults"),
+    *("autonomy", "autonomy_live", "standing"),
+)
 
 
 def main(names):

@@ -101,6 +101,11 @@ document.addEventListener("change", ({ target }) => {
     for (const box of all("[data-row] [type=checkbox]", target.form)) box.checked = target.checked;
   }
   if (target.matches("form[data-submits-on-change] :is(select, [type=checkbox])")) target.form.requestSubmit();
+  // The server would cut off a file that is too large before it could say so on the page.
+  if (target.matches("[data-most-bytes]")) {
+    target.setCustomValidity(target.files[0]?.size > target.dataset.mostBytes ? target.dataset.tooLarge : "");
+    target.reportValidity();
+  }
 });
 
 // Filters that are not set stay out of the address.

@@ -50,6 +50,10 @@ BODIES = {
     "share": {"to": "sender"},
     "autonomy": {"max_error": 0.05},
     "switch": {"on": True},
+    "alertmanager": {
+        "alerts": [{"status": "firing", "labels": {"alertname": "Down"}, "startsAt": "2030-01-02T11:00:00Z"}]
+    },
+    "cloudevents": {"specversion": "1.0", "id": "1", "source": "shop", "type": "order.placed"},
 }
 
 
@@ -111,6 +115,7 @@ class Workspace:
                 "breakers": "first",
                 "destinations": "ledger",
                 "record": "signals",
+                "exports": "cases",
                 "do": "escalate",
                 "new": "http",
                 "case": case_id,

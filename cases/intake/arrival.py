@@ -42,6 +42,8 @@ class Sending:
     access: Access
     must_open: bool = False
     is_import: bool = False
+    any_body: bool = False  # A known id is a repeat whatever it holds, as an alert's wording changes while it fires.
+    all_clear: bool = False
 
     @property
     def can_storm(self) -> bool:

@@ -29,10 +29,8 @@ class NotStored(Problem):
     title = "The signal was not stored"
 
 
-def receive_signals(
-    access: Access, items: Sequence[Any], *, must_open: bool = False, is_import: bool = False
-) -> list[Receipt | Problem]:
-    """One answer for each item, in order. A bad item does not lose the others."""
+def receive_signals(access: Access, items: Sequence[Any], **manner: bool) -> list[Receipt | Problem]:
+    """One answer for each item, in order. A bad item does not lose the others. `manner` is as in `Sending`."""
     if len(items) > MAX_BATCH:
         raise TooLarge(f"A batch may hold at most {MAX_BATCH:,} signals.")
     read: list[Arrival | Problem] = []
@@ -42,7 +40,7 @@ def receive_signals(
         except Problem as problem:
             read.append(problem)
     if arrivals := [entry for entry in read if isinstance(entry, Arrival)]:
-        for failed in together_or_singly(partial(_store, Sending(access, must_open, is_import)), arrivals):
+        for failed in together_or_singly(partial(_store, Sending(access, **manner)), arrivals):
             failed.answer = None
     fault = NotStored("A fault in ReviewHub kept this signal from being stored. The server's log has the cause.")
     return [entry if isinstance(entry, Problem) else entry.answer or fault for entry in read]
@@ -64,7 +62,7 @@ def _store(sending: Sending, arrivals: Sequence[Arrival]) -> None:
         storms = Storms(work, matches)
         fresh = []
         for arrival in arrivals:
-            arrival.answer = _earlier_answer(work, arrival) or _misdirected(work, arrival)
+            arrival.answer = _earlier_answer(work, sending, arrival) or _misdirected(work, arrival)
             if arrival.answer is None:
                 fresh.append(arrival)
         Rulings(work, sending, matches, storms).give(fresh)
@@ -76,15 +74,15 @@ def _store(sending: Sending, arrivals: Sequence[Arrival]) -> None:
         for arrival in fresh:
             try:
                 # Asked again, as the same retry key may come twice in one batch.
-                arrival.answer = _earlier_answer(work, arrival) or Receipt.of(placing.place(arrival))
+                arrival.answer = _earlier_answer(work, sending, arrival) or Receipt.of(placing.place(arrival))
             except Problem as problem:
                 arrival.answer = problem
 
 
-def _earlier_answer(work: Work, arrival: Arrival) -> Receipt | Problem | None:
+def _earlier_answer(work: Work, sending: Sending, arrival: Arrival) -> Receipt | Problem | None:
     if not arrival.retry_key or not (logged := work.all(PolicyDecision, "retry_key", arrival.retry_key)):
         return None
-    if logged[0].body_digest == arrival.body_digest:
+    if sending.any_body or logged[0].body_digest == arrival.body_digest:
         return Receipt.of(logged[0], is_repeat=True)
     detail = f"The id {arrival.signal.id!r} was already used for a signal with another body."
     return Conflict(detail, code="retry_key_reused", field="id")
@@ -121,6 +119,8 @@ class Rulings:
         situation = Situation(
             self.work.now, self.sending.access.name, self.sending.must_open, domain.state, bool(domain.stop_reason)
         )
+        if self.sending.all_clear:
+            situation = replace(situation, all_clear=True)
         if policy.reads_context:
             observed = arrival.is_observation and signal.subject and self.matches.oldest_on(name, signal.subject)
             case = observed or self.matches.open_with(arrival.default_key(name))

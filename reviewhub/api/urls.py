@@ -12,7 +12,6 @@ from reviewhub.api.waiting import after_waiting
 from reviewhub.core.errors import NotFound
 from reviewhub.runtime.problems import problem_reply
 
-# A fixed path must come before one with a parameter in the same place, so feeds precedes signals.
 for module in (
     *("feeds", "signals", "cases", "grants", "goals", "records", "standing", "reviewers", "domains", "autonomy"),
     *("holds", "history", "exports", "outreach"),
@@ -25,8 +24,10 @@ def no_such_route(request: HttpRequest) -> HttpResponse:
     return problem_reply(NotFound("The API has no such route. Routes have no trailing slash.", code="no_such_route"))
 
 
+# A fixed path must come before one with a parameter in the same place.
+in_order = sorted(ROUTES.items(), key=lambda entry: entry[0].count("<"))
 urlpatterns = [
-    *(path(name, after_waiting(route.view()) if name == CASE else route.view()) for name, route in ROUTES.items()),
+    *(path(name, after_waiting(route.view()) if name == CASE else route.view()) for name, route in in_order),
     path("openapi.json", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2], permission_classes=[])),
     re_path("", no_such_route),
 ]

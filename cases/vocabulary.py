@@ -112,6 +112,7 @@ class Wake(StrEnum):
     BACKLOG = "backlog"
     BUDGET = "budget"
     INCIDENT = "incident"
+    WORK = "work"
 
 
 class Cause(StrEnum):
@@ -126,6 +127,9 @@ class Cause(StrEnum):
     REOPENED = "reopened"
     RELEASED = "released"
     UNDO = "undo"
+    SUBMISSION = "submission"
+    PLAN = "plan"
+    GO_AHEAD = "go_ahead"
 
 
 REJECTION_CODES = {
@@ -146,5 +150,7 @@ def label_of(case_id: int) -> str:
 
 
 def id_of(label: str) -> int | None:
-    digits = label.strip().upper().removeprefix("RC-")
+    """A goal has the number of its case."""
+    name = label.strip().upper()
+    digits = name.removeprefix("G-" if name.startswith("G-") else "RC-")
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 18 else None

@@ -52,6 +52,16 @@ class Envelope(Shape):
     untrusted: Literal[True] = True
 
 
+class WorkBrief(Shape):
+    """What a judge of an agent's work needs. The statement is the goal, and the evidence is the submission."""
+
+    criteria: dict[str, str] = Field(description="Frozen, by id: C1, C2 and so on.")
+    judge_on: list[Literal["correctness", "safety", "completeness"]]
+    is_screen: bool = Field(False, description="The one cheap call. Oppose with the code BLOCKED to call a person.")
+    earlier_gaps: list[str] = Field(default_factory=list, description="Why the last round was sent back. Untrusted.")
+    changed: list[str] = Field(default_factory=list, description="The evidence that is new since that round.")
+
+
 class Brief(Shape):
     case_id: str
     revision: int
@@ -76,6 +86,7 @@ class Brief(Shape):
         default_factory=list, description="What recommended_action may usefully be."
     )
     can_search: bool = Field(False, description="Whether queries would be looked up before another round.")
+    work: WorkBrief | None = Field(None, description="Set when the case is a goal's.")
 
 
 class Answered(BaseModel):

@@ -14,6 +14,7 @@ from cases.visibility import View, lock_case, require_sender_or, view_of
 from cases.vocabulary import ENDED, PARKED, Cause, Status, Wake
 from cases.work import Work, writing
 from policies.access import Access
+from policies.records import changes_records
 from policies.roles import Ability
 from policies.ruling import Ruling
 from policies.signal import EvidenceItem, require_within_size
@@ -93,6 +94,8 @@ def add_evidence(access: Access, label: str, item: EvidenceItem) -> Case:
             raise Conflict(f"{case.label} was cancelled or has expired. Send a new signal instead.", code="case_ended")
         if case.closed_at and not case.signal_id:
             raise Conflict(f"{case.label} is a notice that has been dealt with.", code="case_ended")
+        if case.status == Status.RESOLVED and changes_records(case.effects):
+            raise Conflict(f"{case.label} has ended. Dispute or resubmit its record instead.", code="case_ended")
         if case.erased_at:
             raise Conflict(f"The content of {case.label} was erased. Send a new signal instead.", code="erased")
         require_room(work, case, [item])

@@ -9,6 +9,7 @@ from cases.models import Case, Revision
 from cases.vocabulary import ACTING, ACTIVE, UNDECIDED, Cause, Disposition, Status, WaitReason, Wake
 from cases.work import Work
 from policies import priority
+from policies.records import changes_records
 from policies.ruling import awaits_grant
 from policies.vocabulary import Priority
 from reviewhub.core.changes import SYSTEM
@@ -188,12 +189,14 @@ def set_disposition(work: Work, case: Case, disposition: Disposition, cause: str
 def resolve(work: Work, case: Case) -> None:
     case.move(Status.RESOLVED)
     stop_clock(case)
+    if changes_records(case.effects):  # A record follows its case, however that ends.
+        case.outbox_at = work.now
     work.record(case, "review_case.resolved", SYSTEM, outcome=case.outcome)
 
 
 def cancel(work: Work, case: Case, why: str, actor: str, covers: Sequence[Sealed] = ()) -> None:
     """End a case with no verdict: it `expired`, was `withdrawn`, or was `dismissed` with its incident."""
-    if case.decision_version:
+    if case.decision_version or changes_records(case.effects):
         case.outbox_at = work.now
     case.move(Status.CANCELLED)
     stop_clock(case)

@@ -86,14 +86,14 @@ def _from_the_ledger(dossier: Dossier, round_number: int, cleared: Sensitivity) 
 
 
 def _policy_facts(dossier: Dossier) -> dict[str, Any]:
-    terms, declared = dossier.terms, dossier.policy.actions
+    terms, policy = dossier.terms, dossier.policy
     asked = list(dict.fromkeys(effect["action"] for effect in dossier.effects))
     return {
         "risk": terms.risk,
         "hazards": list(terms.hazards),
         "reasons": list(terms.reasons),
-        "undeclared_actions": [name for name in asked if name not in declared],
-        "forbidden_actions": [name for name in asked if name in declared and declared[name].forbidden],
+        "undeclared_actions": [name for name in asked if name not in policy.actions and not policy.operation_of(name)],
+        "forbidden_actions": [name for name in asked if policy.action(name).forbidden],
     }
 
 

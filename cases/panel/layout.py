@@ -40,6 +40,7 @@ def roles_for(
     roles = _votes_for(plan, question, registered, is_default) if plan.seats is None else list(plan.seats)
     if not roles:
         return ()
+    roles += [_voter_among(roles) or SeatRole.PRIMARY] * (question.terms.votes - sum(r in VOTING_ROLES for r in roles))
     required = [*limits.seats, *(CAUSAL_SEATS if question.case_type == CaseType.CAUSAL_PROMOTION_REVIEW else ())]
     roles += [role for role in dict.fromkeys(required) if role not in roles]
     short = max(plan.quorum or 1, limits.quorum or 1) - len(roles)

@@ -76,6 +76,8 @@ def change_effects(
 def give_verdict(work: Work, case: Case, access: Access, request: DecisionRequest, **columns: Any) -> Problem | None:
     approves = request.decision != Choice.REJECT
     if request.effects is not None:
+        if case.terms.as_sent:
+            raise Conflict("Its sender cannot run edited effects. Approve or reject them.", code="not_editable")
         columns["detail"] = {"edited_revision": case.revision}
         if refusal := change_effects(work, case, access, request.effects, Cause.EDIT):
             return refusal

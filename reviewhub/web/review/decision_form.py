@@ -117,7 +117,8 @@ class DecisionForm(forms.Form):
             Choice.EDIT: bar_to_approving(access, case),
             Choice.REJECT: bar_to_answering(access, case) or (self.has_answered and case.terms.human_panel),
         }
-        pointless = {Choice.EDIT: not (case.effects or case.policy.actions), Choice.LOCK: not subjects_of(case)}
+        may_edit = (case.effects or case.policy.actions) and not case.terms.as_sent
+        pointless = {Choice.EDIT: not may_edit, Choice.LOCK: not subjects_of(case)}
         return [
             Option(choice, label, key, PRESETS[choice], bool(barred.get(choice)))
             for choice, (label, key) in OPTIONS.items()

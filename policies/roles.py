@@ -23,6 +23,7 @@ PROGRAM_ROLES = frozenset({Role.SUBMITTER, Role.AGENT})
 class Ability(Enum):
     SUBMIT = "send signals", (Role.SUBMITTER, Role.REVIEWER, Role.AUTHORITY, Role.ADMIN)
     SIT = "take a reviewer's seat", (Role.AGENT,)
+    WORK = "work on goals", (Role.AGENT,)
     READ = "read cases", (Role.REVIEWER, Role.AUTHORITY, Role.OPERATOR, Role.AUDITOR, Role.ADMIN)
     READ_HELD = "read quarantined material", (Role.AUTHORITY, Role.AUDITOR)
     DECIDE = "decide cases", (Role.REVIEWER, Role.AUTHORITY)

@@ -7,6 +7,7 @@ from cases.evidence import evidence_of
 from cases.holds import held_reviewers
 from cases.models import Case
 from cases.panel.layout import Question, roles_for, widened
+from cases.stewards import steward_of
 from cases.vocabulary import Status
 from cases.work import Work
 from policies.pack import DEFAULT_REVIEW, ReviewPlan
@@ -39,21 +40,22 @@ class Bench:
     def eligible(self, case: Case) -> list[Candidate]:
         """Those whom policy lets sit on this case, well or not."""
         plan, domain = plan_of(case), case.domain_id
-        key = (case.policy_revision_id, id(plan))
+        steward = steward_of(self._work, case)
+        named = tuple(steward.named_reviewers()) if steward else ()
+        key = (case.policy_revision_id, id(plan), named)
         if key not in self._eligible:
             policies = (case.policy, self._work.policy_today(domain))
             self._eligible[key] = [
                 candidate
                 for candidate in self._roster
                 if candidate.serves(domain)
-                and (plan.reviewers is None or candidate.spec.id in plan.reviewers)
+                and (plan.reviewers is None or candidate.spec.id in (*plan.reviewers, *named))
                 and (candidate.spec.runs_here or all(p.allows_provider(candidate.spec.provider_name) for p in policies))
             ]
         # Nobody reviews what they sent, or a dispute over what they decided.
         barred = {*case.senders, *case.barred}
-        return [
-            c for c in self._eligible[key] if c.spec.account not in barred and f"reviewer:{c.spec.id}" not in barred
-        ]
+        admitted = [c for c in self._eligible[key] if steward.admits(c.spec)] if steward else self._eligible[key]
+        return [c for c in admitted if c.spec.account not in barred and f"reviewer:{c.spec.id}" not in barred]
 
     def available(self, case: Case) -> list[Candidate]:
         held = held_reviewers(self._work, case.domain_id)

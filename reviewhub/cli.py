@@ -1,5 +1,6 @@
 """The `reviewhub` program: the modules of reviewhub.commands, then Django's own commands."""
 
+import logging
 import os
 import pkgutil
 import sys
@@ -55,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewhub.settings"
     try:
         django.setup()
+        logging.captureWarnings(True)
         Program(["reviewhub", *arguments]).execute()
     except (Problem, ImproperlyConfigured) as refusal:
         sys.exit(str(refusal))

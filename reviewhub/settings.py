@@ -1,9 +1,11 @@
 """Django's settings, from the REVIEWHUB_* variables that docs/deployment.md lists."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 from reviewhub.runtime import environment
+from reviewhub.runtime.identity_provider import identity_provider
 
 DATA_FOLDER = environment.data_folder()
 SECRET_KEY_FILE = DATA_FOLDER / "secret.key"
@@ -28,6 +30,7 @@ INSTALLED_APPS = [
     "cases.goals",
     "effects",
     "effects.records",
+    "reviewhub.importing",
     "reviewhub.metrics",
     "reviewhub.outreach",
     "reviewhub.web",
@@ -40,6 +43,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "django_htmx",
     "drf_spectacular",
     "guardian",
@@ -58,6 +63,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "reviewhub.web.signing_in.requiring.require_authenticator",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 
@@ -74,6 +80,11 @@ if _public:
 _behind_tls = BASE_URL.startswith("https:")
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _behind_tls else None
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _behind_tls else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_SSL_REDIRECT = _behind_tls
+SECURE_SSL_HOST = BASE_URL.partition("://")[2] or None
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|metrics)$"]  # Asked for from inside, past the proxy.
+# Browsers' preload list takes whole domains and is hard to leave, so joining it is for the domain's owner to choose.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _behind_tls
 ALLAUTH_TRUSTED_PROXY_COUNT = environment.number("PROXY_COUNT", default=int(_behind_tls), least=0, most=9)
 
@@ -123,12 +134,25 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 ANONYMOUS_USER_NAME = None
-ACCOUNT_ADAPTER = "reviewhub.runtime.accounts.InvitedOnly"
+ACCOUNT_ADAPTER = "reviewhub.web.signing_in.adapters.InvitedOnly"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
 SESSION_COOKIE_NAME = "reviewhub_session"
 CSRF_COOKIE_NAME = "reviewhub_csrf"
+
+REQUIRE_TOTP = environment.choice("REQUIRE_TOTP", "nobody", "passwords", "everyone")
+MFA_ADAPTER = "reviewhub.web.signing_in.adapters.EncryptedAuthenticators"
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "ReviewHub"
+MFA_TOTP_TOLERANCE = 1  # A code that ran out while it was typed still counts.
+MFA_RECOVERY_CODES_SHOW_ONCE = True
+
+IDENTITY_PROVIDER = identity_provider()
+SOCIALACCOUNT_ADAPTER = "reviewhub.web.signing_in.provider_adapter.ProviderAccounts"
+if IDENTITY_PROVIDER:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": IDENTITY_PROVIDER.for_allauth()}
 
 # Sign-in attempts are counted in the cache, so every process must share it and a flood must not evict them.
 CACHES = {
@@ -168,15 +192,17 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
 
 # Logs go to standard error, which leaves standard output to what a command prints.
 
+_log_format = environment.choice("LOG_FORMAT", *(("text", "json") if sys.stderr.isatty() else ("json", "text")))
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"line": {"()": f"reviewhub.runtime.log_lines.{_log_format.title()}Lines"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "cases.events": {"level": "INFO" if environment.choice("LOG_EVENTS", "no", "yes") == "yes" else "WARNING"},
         "psycopg.pool": {"level": "ERROR"},
         **{name: {"level": "INFO"} for name in ("reviewhub", "policies", "reviewers", "cases", "effects")},
     },

@@ -12,6 +12,8 @@ from reviewhub.core.accounts import create_account, find_account, mark_account, 
 from reviewhub.core.changes import COMMAND_LINE
 from reviewhub.core.errors import Invalid
 from reviewhub.core.models import User
+from reviewhub.people.authenticators import drop_authenticator
+from reviewhub.people.identities import is_connected
 
 
 def _ask_password() -> str:
@@ -34,13 +36,15 @@ class Command(HubCommand):
         parser.add_argument(
             "--password", action="store_true", help="ask for a password, or read it from standard input"
         )
+        parser.add_argument("--reset-totp", action="store_true", help="remove its lost authenticator app")
         parser.add_argument("--bulk-sender", action="store_true", help="many cases from this account are not a storm")
         parser.add_argument("--deactivate", action="store_true", help="end its sign-ins and tokens")
         parser.add_argument("--activate", action="store_true", help="undo --deactivate")
 
     def handle(self, *args: Any, name: str, role: list[str], domain: list[str], **options: Any) -> None:
         roles = [Role(value) for value in role]
-        if not roles and not any(options[flag] for flag in ("password", "bulk_sender", "deactivate", "activate")):
+        changes = ("password", "reset_totp", "bulk_sender", "deactivate", "activate")
+        if not roles and not any(options[flag] for flag in changes):
             raise Invalid(f"Name a role with --role: {', '.join(Role)}.")
         password = _ask_password() if options["password"] else None
         with transaction.atomic():
@@ -51,6 +55,8 @@ class Command(HubCommand):
                 set_role(COMMAND_LINE, account, one, domain, held=not options["withdraw"])
             if password is not None:
                 set_password(COMMAND_LINE, account, password)
+            if options["reset_totp"]:
+                drop_authenticator(COMMAND_LINE, account)
             if options["bulk_sender"]:
                 mark_account(COMMAND_LINE, account, is_bulk_sender=True)
             if options["deactivate"] or options["activate"]:
@@ -60,5 +66,5 @@ class Command(HubCommand):
         self.stdout.write(held if roles else f"{name} is updated.")
         if account.is_program and not options["withdraw"] and {Role.REVIEWER, Role.AUTHORITY} & {*roles}:
             self.stdout.write(f"{name} is a program's account, so it can read cases but never decide one.")
-        elif not account.is_program and not account.has_usable_password():
+        elif not account.is_program and not account.has_usable_password() and not is_connected(account):
             self.stdout.write(f"To let it sign in: reviewhub user {name} --password")

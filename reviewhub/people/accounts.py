@@ -8,8 +8,10 @@ from reviewhub.core.accounts import create_account, mark_account, revoke_token
 from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Conflict
 from reviewhub.core.models import User
+from reviewhub.people.authenticators import drop_authenticator
 from reviewhub.people.grants import grant_role
 from reviewhub.people.holders import require_free_name
+from reviewhub.people.identities import disconnect
 from reviewhub.people.safeguards import CREDENTIALS_ENDED, changing_configuration, keeping_an_admin, require_manager
 
 
@@ -40,6 +42,14 @@ def set_bulk_sender(access: Access, account: User, bulk: bool) -> None:
         mark_account(access.name, account, is_bulk_sender=bulk)
 
 
+def reset_authenticator(access: Access, account: User) -> None:
+    with changing_configuration():
+        require_manager(access, account)
+        if account.pk == access.user.pk:
+            raise Conflict("Remove your own under Sign-in and security.", code="own_account")
+        drop_authenticator(access.name, account)
+
+
 def end_credentials(access: Access, account: User) -> None:
     """Its tokens stop working. So do its password, its sessions and its links, which all rest on the password."""
     with keeping_an_admin():
@@ -47,6 +57,7 @@ def end_credentials(access: Access, account: User) -> None:
         _require_other(access, account)
         account.set_unusable_password()
         account.save(update_fields=["password"])
+        disconnect(access.name, account)
         for token in account.tokens.filter(revoked_at=None):
             revoke_token(access.name, token)
         log_change(access.name, CREDENTIALS_ENDED, account.username)

@@ -21,7 +21,7 @@ def grant_role(access: Access, holder: Holder, role: Role, place: str) -> None:
     access.require(Ability.ADMINISTER, place)
     with changing_configuration():
         names = [holder.username] if isinstance(holder, User) else holder.user_set.values_list("username", flat=True)
-        require_safe_to_widen(access, names, [place])
+        require_safe_to_widen(access.name, names, [place])
         set_role(access.name, holder, role, _domains(place))
 
 
@@ -46,13 +46,21 @@ def add_member(access: Access, group: Group, name: str) -> None:
     with changing_configuration():
         if (account := User.objects.filter(username=name).first()) is None:
             raise Invalid(f"There is no account named {name!r}.", field="account")
-        require_safe_to_widen(access, [name], {grant.place for grant in grants_of_groups([group.pk])[group.pk]})
-        account.groups.add(group)
-        log_change(access.name, "group.joined", name, group=group.name)
+        join_group(access.name, group, account)
 
 
 def remove_member(access: Access, group: Group, account: User) -> None:
     access.require(Ability.ADMINISTER)
     with keeping_an_admin():
-        account.groups.remove(group)
-        log_change(access.name, "group.left", account.username, group=group.name)
+        leave_group(access.name, group, account)
+
+
+def join_group(actor: str, group: Group, account: User) -> None:
+    require_safe_to_widen(actor, [account.username], {grant.place for grant in grants_of_groups([group.pk])[group.pk]})
+    account.groups.add(group)
+    log_change(actor, "group.joined", account.username, group=group.name)
+
+
+def leave_group(actor: str, group: Group, account: User) -> None:
+    account.groups.remove(group)
+    log_change(actor, "group.left", account.username, group=group.name)

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
 from django.db import transaction
 from guardian.models import GroupObjectPermission, UserObjectPermission
 
@@ -58,14 +60,14 @@ def entrust(access: Access, account: User) -> None:
         log_change(access.name, ENTRUSTED, account.username, within=sorted(access.places(Ability.ADMINISTER)))
 
 
-def require_safe_to_widen(access: Access, names: Iterable[str], places: Collection[str]) -> None:
+def require_safe_to_widen(actor: str, names: Iterable[str], places: Collection[str]) -> None:
     """A new right must not reach a credential that an admin of other domains may have kept."""
     entrusted: dict[str, list[Change]] = {}
     for change in Change.objects.filter(subject__in=names, kind__in=(ENTRUSTED, CREDENTIALS_ENDED)).order_by("id"):
         entrusted[change.subject] = [*entrusted.get(change.subject, ()), change] if change.kind == ENTRUSTED else []
     for name, changes in entrusted.items():
         for change in changes:
-            if change.actor != access.name and not set(places) <= set(change.detail["within"]):
+            if change.actor != actor and not set(places) <= set(change.detail["within"]):
                 raise Conflict(
                     f"{name} got a token or a password link from an admin of other domains, who could use this role "
                     f"too. First end the password and tokens of {name}, on its page.",
@@ -74,19 +76,21 @@ def require_safe_to_widen(access: Access, names: Iterable[str], places: Collecti
 
 
 def _administered() -> set[tuple[str, bool]]:
-    """Each place with a person as its admin, and again with True if one of them has a password."""
+    """Each place with a person as its admin, and again with True if one of them has a way to sign in."""
     admins = accounts_holding([Role.ADMIN.codename]).filter(is_active=True, is_program=False).in_bulk()
+    identities = SocialAccount.objects.filter(user__in=admins).values_list("user", flat=True)
+    connected = set(identities) if settings.IDENTITY_PROVIDER else set()
     return {
-        (grant.place, with_password)
+        (grant.place, can_sign_in)
         for pk, grants in grants_of_accounts(admins).items()
         for grant in grants
-        for with_password in {False, admins[pk].has_usable_password()}
+        for can_sign_in in {False, admins[pk].has_usable_password() or pk in connected}
         if grant.role == Role.ADMIN
     }
 
 
 def an_admin_can_sign_in() -> bool:
-    return any(with_password for _, with_password in _administered())
+    return any(can_sign_in for _, can_sign_in in _administered())
 
 
 @contextmanager
@@ -96,8 +100,8 @@ def keeping_an_admin() -> Iterator[None]:
         before = _administered()
         yield
         after = _administered()
-        for place, with_password in sorted(before - after):
-            if (EVERYWHERE, with_password) not in after:
+        for place, can_sign_in in sorted(before - after):
+            if (EVERYWHERE, can_sign_in) not in after:
                 where = "all domains" if place == EVERYWHERE else place
                 raise Conflict(
                     f"That would leave {where} with no admin who can sign in. "

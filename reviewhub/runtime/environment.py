@@ -10,6 +10,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 LONGEST_LEASE = 30
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # Not a REVIEWHUB_* variable, so that no setting can bring the demo's way of signing in to `serve`.
 is_demo = False
@@ -29,7 +30,8 @@ def isolate_demo() -> None:
     global is_demo
     is_demo = True
     os.environ["REVIEWHUB_DATA"] = str(data_folder() / "demo")
-    for name in ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "BASE_URL", "ALLOWED_HOSTS"):
+    signing_in = ("REQUIRE_TOTP", "OIDC_ISSUER", "OIDC_CLIENT_ID")
+    for name in ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "BASE_URL", "ALLOWED_HOSTS", *signing_in):
         os.environ.pop(f"REVIEWHUB_{name}", None)
 
 
@@ -47,6 +49,13 @@ def number(name: str, default: int, least: int, most: int) -> int:
     if not text.isdecimal() or not least <= int(text) <= most:
         raise ImproperlyConfigured(f"REVIEWHUB_{name} must be a whole number from {least} to {most}, not {text!r}.")
     return int(text)
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    text = variable(name).lower() or default
+    if text != default and text not in others:
+        raise ImproperlyConfigured(f"REVIEWHUB_{name} must be {' or '.join([default, *others])}, not {text!r}.")
+    return text
 
 
 def address(name: str, *schemes: str) -> SplitResult | None:

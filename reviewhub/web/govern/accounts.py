@@ -1,7 +1,9 @@
 """People and programs."""
 
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django import forms
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -9,7 +11,8 @@ from django.utils import timezone
 from policies.roles import PROGRAM_ROLES, Ability, Role
 from reviewhub.core.errors import NotFound
 from reviewhub.core.models import Change, User
-from reviewhub.people.accounts import add_account, end_credentials, set_active, set_bulk_sender
+from reviewhub.people.accounts import add_account, end_credentials, reset_authenticator, set_active, set_bulk_sender
+from reviewhub.people.authenticators import has_authenticator
 from reviewhub.people.grants import grant_role
 from reviewhub.people.holders import (
     find_holder,
@@ -19,6 +22,7 @@ from reviewhub.people.holders import (
     visible_grants,
     visible_groups,
 )
+from reviewhub.people.identities import is_connected
 from reviewhub.people.passwords import link_lifetime, make_password_link
 from reviewhub.people.safeguards import may_manage
 from reviewhub.web.govern.fields import code_input, explained_terms
@@ -59,6 +63,10 @@ def index(request: PageRequest) -> HttpResponse:
     lasting = Q(tokens__expires_at=None) | Q(tokens__expires_at__gt=timezone.now())
     accounts = visible_accounts(access).filter(is_program=programs, username__icontains=query)
     accounts = accounts.annotate(live_tokens=Count("tokens", filter=lasting & Q(tokens__revoked_at=None)))
+    accounts = accounts.annotate(
+        is_connected=Exists(SocialAccount.objects.filter(user=OuterRef("pk"))),
+        has_authenticator=Exists(Authenticator.objects.filter(user=OuterRef("pk"))),
+    )
     listed = page_of(request, accounts, ("username",))
     grants = grants_of_accounts([account.pk for account in listed.rows])
     rows = [(account, visible_grants(access, grants[account.pk])) for account in listed.rows]
@@ -98,6 +106,7 @@ def _press(request: PageRequest, account: User) -> HttpResponse | None:
         "reactivate": (lambda: set_active(access, account, True), f"{account} is active again."),
         "bulk": (lambda: set_bulk_sender(access, account, True), f"{account} is a bulk sender."),
         "not_bulk": (lambda: set_bulk_sender(access, account, False), f"{account} is no longer a bulk sender."),
+        "reset": (lambda: reset_authenticator(access, account), f"{account} has no authenticator app now."),
         "end": (lambda: end_credentials(access, account), f"{account} has no working password or token now."),
     }
     return press(request, buttons)
@@ -122,6 +131,8 @@ def detail(request: PageRequest, number: int) -> HttpResponse:
         manages=manages,
         is_own=is_own,
         may_issue=account.is_active and (is_own or account.is_program),
+        has_authenticator=has_authenticator(account),
+        is_connected=is_connected(account),
         link=link,
         link_lifetime=link_lifetime(),
         groups=visible_groups(access).filter(user=account).order_by("name"),

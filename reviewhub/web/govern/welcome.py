@@ -1,13 +1,13 @@
-"""Where a password link leads. Its secret stands in for signing in."""
+"""Where a password link leads. Its secret stands in for the old password."""
 
 from typing import Any
 
+from allauth.account.utils import perform_login
 from django import forms
-from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, password_validation
+from django.contrib.auth import password_validation
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -39,9 +39,10 @@ def welcome(request: HttpRequest, number: int, secret: str) -> HttpResponse:
         if form.is_valid():
             with errors_into(form):
                 account = use_password_link(number, secret, form.cleaned_data["password"])
-                login(request, account, settings.AUTHENTICATION_BACKENDS[0])
                 messages.success(request, f"Your password is set. Next time, sign in as {account}.")
-                return redirect("home")
+                # The link stands in for the password alone: an authenticator's code is still asked for.
+                response: HttpResponse = perform_login(request, account)
+                return response
     except NotFound as problem:
         return render(request, "govern/welcome.html", {"problem": problem}, status=problem.status)
     return render(

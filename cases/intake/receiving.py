@@ -85,7 +85,7 @@ def _earlier_answer(work: Work, sending: Sending, arrival: Arrival) -> Receipt |
     if sending.any_body or logged[0].body_digest == arrival.body_digest:
         return Receipt.of(logged[0], is_repeat=True)
     detail = f"The id {arrival.signal.id!r} was already used for a signal with another body."
-    return Conflict(detail, code="retry_key_reused", field="id")
+    return Conflict(detail, code="retry_key_reused", field="id", signal_id=logged[0].id)
 
 
 def _misdirected(work: Work, arrival: Arrival) -> Problem | None:

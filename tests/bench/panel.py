@@ -28,7 +28,7 @@ def run(folder, postgres, redis):
     with Endpoint() as reviewers, Deployment(folder, postgres=postgres, redis=redis) as hub:
         for name in workload.REVIEWERS:
             reviewers.on(f"/{name}", review)
-        hub.apply(workload.configuration(reviewers.url()))
+        hub.apply(workload.configuration(reviewers.url(), audit_rate=0))
         sender, person = (hub.client_for(role, workload.DOMAIN) for role in ("submitter", "reviewer"))
         hub.server.start()
         hub.env["PGAPPNAME"] = "worker"

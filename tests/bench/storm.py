@@ -23,7 +23,7 @@ def flood(client):
 
 def run(folder, postgres, redis):
     with Deployment(folder, postgres=postgres, redis=redis) as hub:
-        prepare_instant(hub)
+        prepare_instant(hub, audit_rate=0)  # An audit would hide its reviews from the person.
         crawler = hub.client_for("submitter", workload.DOMAIN, name="crawler")
         sender, person = (hub.client_for(role, workload.DOMAIN) for role in ("submitter", "reviewer"))
         hub.start()
@@ -34,7 +34,7 @@ def run(folder, postgres, redis):
             began = time.monotonic()
             case_id = sender.post("/signals", json=workload.request(next(numbers), priority="P0")).json()["case_id"]
             case = person.get(f"/review-cases/{case_id}?wait=60").json()
-            assert (case["status"], case["priority"], len(case["reviews"])) == ("WAITING_HUMAN", "P0", 3)
+            assert (case["status"], case["priority"], len(case["reviews"])) == ("WAITING_HUMAN", "P0", 3), case
             return time.monotonic() - began
 
         calm, during = [urgent_case() for _ in range(8)], []

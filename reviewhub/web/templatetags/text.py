@@ -43,7 +43,8 @@ def shown(text: object) -> SafeString:
 
 @register.filter
 def actor(name: str) -> str:
-    return {SYSTEM: "ReviewHub", COMMAND_LINE: "the command line"}.get(name, re.sub("^rule:", "rule ", name))
+    known = {SYSTEM: "ReviewHub", COMMAND_LINE: "the command line", "system:single-sign-on": "single sign-on"}
+    return known.get(name, re.sub("^rule:", "rule ", name))
 
 
 @register.filter

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
+from cases.goals.models import GoalEntry
 from cases.models import Call, Case, Decision, Event, Evidence, HumanDecision, Revision, Signal
 from cases.trail import faults_in
 from cases.work import Work
@@ -18,7 +19,7 @@ from reviewhub.core.seals import Sealed
 
 SEALED: tuple[type[Sealed], ...] = (
     *(Signal, PolicyDecision, Evidence, Revision, Call),
-    *(HumanDecision, Decision, Effect, Attempt),
+    *(HumanDecision, Decision, Effect, Attempt, GoalEntry),
 )
 AT_ONCE = 500
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)

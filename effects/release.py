@@ -13,6 +13,7 @@ from cases.work import Work, writing
 from effects.gate import refusal_of
 from effects.models import GRANT_QUEUE, Effect
 from effects.outcomes import State, conclude_case, decision_for, set_status
+from effects.restoring import doubt_if_restored
 from policies.vocabulary import GRANT
 from reviewhub.core.changes import SYSTEM
 from reviewhub.core.digests import digest
@@ -62,6 +63,7 @@ def _create(work: Work, case: Case, decision: Decision) -> None:
         )
         effects.append(work.add(effect))
     work.record(case, "proposed_effect.created", SYSTEM, effects, version=decision.version)
+    doubt_if_restored(work, case, effects)
 
 
 def _ran_before(work: Work, case: Case, effect: Effect) -> bool:

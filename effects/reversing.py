@@ -30,7 +30,7 @@ def withdraw_case(access: Access, label: str, reason: str = "") -> Case:
             require_undecided(work, case)
         if any(effect.attempts for effect in work.of(case, Effect)):
             raise Conflict("Its effects have been attempted, so it is too late to withdraw.", code="already_attempted")
-        if len(case.senders) > 1 and not case.effects:
+        if case.signal_count > 1 and len(case.senders) > 1 and not case.effects:
             raise Conflict("Other senders' signals have joined this case, so it stays open.", code="shared_case")
         record_act(work, case, access, "WITHDRAW", reason, event="withdrawal.requested")
         cancel(work, case, "withdrawn", access.name)

@@ -18,13 +18,15 @@ class Deployment:
     """On SQLite unless given a started Postgres, and with separate workers if given a started Redis.
 
     `env` may be changed until a process starts. `server` and each of `workers` can be killed and started again.
+    Their logs are printed at the end, unless it is `quiet`.
     """
 
-    def __init__(self, folder, *, postgres=None, redis=None, workers=1, env=None, program=MANAGE):
+    def __init__(self, folder, *, postgres=None, redis=None, workers=1, env=None, program=MANAGE, quiet=False):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data = self.folder / "data"
         self.postgres, self.redis, self.program = postgres, redis, program
+        self.quiet = quiet
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("REVIEWHUB_", "DJANGO_"))}
@@ -49,7 +51,7 @@ class Deployment:
             client.close()
         for process in self.processes:
             process.kill()
-            if process.child:
+            if process.child and not self.quiet:
                 print(f"--- {process.log.name}\n{process.log.read_text()}", file=sys.stderr)
 
     @property

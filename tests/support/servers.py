@@ -8,8 +8,10 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from tests.support.programs import find
@@ -58,7 +60,11 @@ class Process:
 
     def output(self):
         """What the latest run has printed."""
-        return self.log.read_bytes()[self._log_start :].decode(errors="replace") if self.child else ""
+        if self.child is None:
+            return ""
+        with self.log.open("rb") as log:
+            log.seek(self._log_start)
+            return log.read().decode(errors="replace")
 
     def ready(self):
         return self._ready in self.output()
@@ -139,6 +145,15 @@ class Postgres(TemporaryServer):
         command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]
         command += [] if durable else ["-F"]
         Process.__init__(self, command, self.folder / "log", ready="ready to accept connections", **options)
+
+    def kill(self):
+        """With every backend, as left alone they would finish their statements."""
+        if self.running:
+            self.child.send_signal(signal.SIGSTOP)
+            for backend in psutil.Process(self.pid).children():
+                with suppress(psutil.NoSuchProcess):
+                    backend.kill()
+        return super().kill()
 
     def url(self, database="postgres"):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"

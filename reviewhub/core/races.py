@@ -48,7 +48,8 @@ def together_or_singly(step: Callable[[Sequence[T]], object], items: Sequence[T]
         raise
     except Exception:
         if len(items) == 1:
-            log.exception("A step failed for one item.")
+            case_id = items[0] if isinstance(items[0], int) else getattr(items[0], "case_id", None)
+            log.exception("A step failed for one item.", extra={"case_id": case_id})
             return list(items)
         return [failed for item in items for failed in together_or_singly(step, [item])]
     return []

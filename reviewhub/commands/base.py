@@ -14,6 +14,7 @@ class HubCommand(BaseCommand):
     """Raise a Problem from `handle` to print its detail and exit with 1."""
 
     requires_system_checks = ()
+    prepares_installation = True
     suppressed_base_arguments = {
         "--version",
         "--verbosity",
@@ -25,7 +26,8 @@ class HubCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        prepare_installation()
-        if settings.REDIS_URL:
-            wake.connect(send_wake_up)
+        if self.prepares_installation:
+            prepare_installation()
+            if settings.REDIS_URL:
+                wake.connect(send_wake_up)
         return super().execute(*args, **options)

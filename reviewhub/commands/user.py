@@ -13,6 +13,7 @@ from reviewhub.core.changes import COMMAND_LINE
 from reviewhub.core.errors import Invalid
 from reviewhub.core.models import User
 from reviewhub.people.authenticators import drop_authenticator
+from reviewhub.people.emails import set_email
 from reviewhub.people.identities import is_connected
 
 
@@ -36,6 +37,7 @@ class Command(HubCommand):
         parser.add_argument(
             "--password", action="store_true", help="ask for a password, or read it from standard input"
         )
+        parser.add_argument("--email", help="where its notifications go")
         parser.add_argument("--reset-totp", action="store_true", help="remove its lost authenticator app")
         parser.add_argument("--bulk-sender", action="store_true", help="many cases from this account are not a storm")
         parser.add_argument("--deactivate", action="store_true", help="end its sign-ins and tokens")
@@ -44,7 +46,7 @@ class Command(HubCommand):
     def handle(self, *args: Any, name: str, role: list[str], domain: list[str], **options: Any) -> None:
         roles = [Role(value) for value in role]
         changes = ("password", "reset_totp", "bulk_sender", "deactivate", "activate")
-        if not roles and not any(options[flag] for flag in changes):
+        if not roles and options["email"] is None and not any(options[flag] for flag in changes):
             raise Invalid(f"Name a role with --role: {', '.join(Role)}.")
         password = _ask_password() if options["password"] else None
         with transaction.atomic():
@@ -55,6 +57,8 @@ class Command(HubCommand):
                 set_role(COMMAND_LINE, account, one, domain, held=not options["withdraw"])
             if password is not None:
                 set_password(COMMAND_LINE, account, password)
+            if options["email"] is not None:
+                set_email(COMMAND_LINE, account, options["email"])
             if options["reset_totp"]:
                 drop_authenticator(COMMAND_LINE, account)
             if options["bulk_sender"]:

@@ -9,6 +9,7 @@ from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Conflict
 from reviewhub.core.models import User
 from reviewhub.people.authenticators import drop_authenticator
+from reviewhub.people.emails import set_email
 from reviewhub.people.grants import grant_role
 from reviewhub.people.holders import require_free_name
 from reviewhub.people.identities import disconnect
@@ -40,6 +41,12 @@ def set_bulk_sender(access: Access, account: User, bulk: bool) -> None:
     with changing_configuration():
         require_manager(access, account)
         mark_account(access.name, account, is_bulk_sender=bulk)
+
+
+def change_email(access: Access, account: User, address: str) -> None:
+    with changing_configuration():
+        require_manager(access, account)
+        set_email(access.name, account, address)
 
 
 def reset_authenticator(access: Access, account: User) -> None:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
@@ -10,8 +11,9 @@ from django.contrib.auth.models import Group
 
 from reviewhub.core.accounts import create_account
 from reviewhub.core.changes import log_change
-from reviewhub.core.errors import Conflict
+from reviewhub.core.errors import Conflict, Invalid
 from reviewhub.core.models import Change, User
+from reviewhub.people.emails import set_email
 from reviewhub.people.grants import join_group, leave_group
 from reviewhub.people.safeguards import changing_configuration
 
@@ -50,6 +52,12 @@ def admit(name: str) -> User:
                 code="name_taken",
             )
         return create_account(PROVIDER, name, program=False)
+
+
+def follow_email(account: User, claims: Mapping[str, Any]) -> None:
+    if claims.get("email") and claims.get("email_verified") not in (False, "false"):
+        with suppress(Invalid):  # An odd address is no reason to keep a person out.
+            set_email(PROVIDER, account, str(claims["email"]))
 
 
 def follow_groups(account: User, belongs: Mapping[str, bool]) -> None:

@@ -1,6 +1,7 @@
 """Reads the REVIEWHUB_* variables. Nothing here writes to the disk, so settings can be imported anywhere."""
 
 import os
+import secrets
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -88,6 +89,8 @@ def database(folder: Path) -> dict[str, Any]:
         # A short reconnect_timeout keeps the pool's back-off from outlasting a restart of the server.
         pool = {"min_size": 1, "max_size": 10, "timeout": 5, "reconnect_timeout": 3}
         options = {"pool": pool, "server_side_binding": True, "prepare_threshold": 2, "connect_timeout": 5}
+        # By this name, a restore tells its own connections from those of a ReviewHub that is running.
+        options["application_name"] = f"reviewhub {secrets.token_hex(4)}"
         return {**given, "ENGINE": "reviewhub.runtime.postgresql", "OPTIONS": options | given.get("OPTIONS", {})}
     if given.get("NAME") == ":memory:":
         raise ImproperlyConfigured("REVIEWHUB_DATABASE_URL must name a file, like sqlite:////srv/reviewhub.sqlite3")

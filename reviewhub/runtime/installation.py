@@ -27,11 +27,18 @@ SHORTEST_KEY = 32
 
 
 def prepare_installation() -> None:
+    with changing_installation():
+        _migrate()
+        _check_key()
+        ensure_default_domain()
+
+
+@contextmanager
+def changing_installation() -> Iterator[None]:
+    """No other process starts meanwhile."""
     try:
         with _start_lock():
-            _migrate()
-            _check_key()
-            ensure_default_domain()
+            yield
     except (DatabaseError, connection.Database.OperationalError) as error:  # type: ignore[attr-defined]
         name = connection.settings_dict["NAME"]
         cause = " ".join(str(error).split())
@@ -86,7 +93,7 @@ def _check_key() -> None:
         raise ImproperlyConfigured(
             f"The secret key must have at least {SHORTEST_KEY} characters. Make one with `openssl rand -hex 32`."
         )
-    settings.SECRET_KEY = key or _generate_key(key_file)
+    settings.SECRET_KEY = key or _write_key(key_file, secrets.token_urlsafe(48))
     fingerprint = keyed("installation", "fingerprint")
     if not stored:
         Installation.objects.update_or_create(defaults={"key_fingerprint": fingerprint})
@@ -98,8 +105,17 @@ def _check_key() -> None:
         )
 
 
-def _generate_key(key_file: Path) -> str:
-    key = secrets.token_urlsafe(48)
+def adopt_key(key: str) -> Path | None:
+    """Makes it this installation's key. Another that was here may open another database, so it is only set aside."""
+    key_file, aside = settings.SECRET_KEY_FILE, None
+    if environment.secret_key(key_file) != key:
+        if key_file.exists():
+            aside = key_file.rename(key_file.with_name(f"{key_file.name}.replaced-{secrets.token_hex(4)}"))
+        _write_key(key_file, key)
+    return aside
+
+
+def _write_key(key_file: Path, key: str) -> str:
     with create_private_file(key_file).open("w") as file:
         print(key, file=file, flush=True)
         os.fsync(file.fileno())

@@ -11,7 +11,14 @@ from django.utils import timezone
 from policies.roles import PROGRAM_ROLES, Ability, Role
 from reviewhub.core.errors import NotFound
 from reviewhub.core.models import Change, User
-from reviewhub.people.accounts import add_account, end_credentials, reset_authenticator, set_active, set_bulk_sender
+from reviewhub.people.accounts import (
+    add_account,
+    change_email,
+    end_credentials,
+    reset_authenticator,
+    set_active,
+    set_bulk_sender,
+)
 from reviewhub.people.authenticators import has_authenticator
 from reviewhub.people.grants import grant_role
 from reviewhub.people.holders import (
@@ -54,6 +61,10 @@ class AccountForm(RoleForm):
 class GrantForm(RoleForm):
     to = forms.CharField(label="Account or group", max_length=150, widget=code_input(), help_text="Its exact name.")
     field_order = ["to"]
+
+
+class EmailForm(forms.Form):
+    email = forms.EmailField(label="Email for notifications", required=False)
 
 
 @page(who=ADMINS)
@@ -119,6 +130,11 @@ def detail(request: PageRequest, number: int) -> HttpResponse:
     roles, tokens = Roles(request, account), Tokens(request, account)
     if response := roles.change() or tokens.change() or _press(request, account):
         return response
+    email_form = EmailForm(data_for(request, "email"), initial={"email": account.email})
+    if email_form.is_valid():
+        with errors_into(email_form):
+            change_email(access, account, email_form.cleaned_data["email"])
+            return done(request, "The address is saved.")
     if data_for(request, "link"):
         link = address_of(request, reverse("welcome", args=[number, make_password_link(access, account)]))
     manages, is_own = may_manage(access, account), account.pk == access.user.pk
@@ -133,6 +149,7 @@ def detail(request: PageRequest, number: int) -> HttpResponse:
         may_issue=account.is_active and (is_own or account.is_program),
         has_authenticator=has_authenticator(account),
         is_connected=is_connected(account),
+        email_form=email_form,
         link=link,
         link_lifetime=link_lifetime(),
         groups=visible_groups(access).filter(user=account).order_by("name"),

@@ -73,6 +73,7 @@ CHANGES = {
     "account.password_set": "Password set",
     "account.password_link_made": "Password link made",
     "account.credentials_ended": "Password and tokens ended",
+    "account.email_set": "Email address changed",
     "account.authenticator_added": "Authenticator app added",
     "account.authenticator_removed": "Authenticator app removed",
     "account.recovery_codes_made": "New recovery codes made",

@@ -10,7 +10,7 @@ class Provider(OpenIDConnectProvider):  # type: ignore[misc]
         return sha256(f"{self.app.settings['server_url']} {super().extract_uid(data)}".encode()).hexdigest()
 
     def extract_common_fields(self, data: dict[str, Any]) -> dict[str, Any]:
-        """An email address finds no account here, and none is kept with one."""
+        """allauth gets no name and no address, so it can match neither to an account."""
         return {}
 
     def extract_email_addresses(self, data: dict[str, Any]) -> list[Any]:

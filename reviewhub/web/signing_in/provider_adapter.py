@@ -12,7 +12,7 @@ from django.shortcuts import render
 
 from reviewhub.core.errors import Conflict, Forbidden, Problem
 from reviewhub.core.models import User
-from reviewhub.people.identities import admit, follow_groups, groups_for, is_connected, name_for
+from reviewhub.people.identities import admit, follow_email, follow_groups, groups_for, is_connected, name_for
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,7 @@ class ProviderAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
                 if not sociallogin.is_existing:
                     sociallogin.user = sociallogin.account.user = admit(name_for(claims, provider.name_claim))
                     sociallogin.account.save()
+                follow_email(sociallogin.user, claims)
                 follow_groups(sociallogin.user, groups_for(claims.get(provider.groups_claim), provider.groups))
         except Problem as problem:
             _refuse(request, problem)

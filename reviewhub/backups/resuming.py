@@ -1,0 +1,69 @@
+"""Makes a restored installation safe to start, given that the original went on after the backup was taken."""
+
+from datetime import datetime
+
+from django.contrib.sessions.models import Session
+from django.db.models import Q
+from django.utils import timezone
+
+from cases.domain_state import stop_effects
+from cases.models import Case
+from cases.work import Work, writing
+from effects.models import Attempt, Effect
+from effects.outcomes import State, conclude_case
+from effects.release import load_for_gate, release
+from effects.restoring import doubt
+from policies.models import Domain
+from reviewhub.backups.tables import last_id, set_last_id
+from reviewhub.core.changes import log_change
+from reviewhub.core.lanes import BATCH
+from reviewhub.core.models import Heartbeat
+
+# More than the original can be expected to have opened since the backup.
+LOST_CASES, LOST_CASES_A_SECOND = 10_000, 100
+
+
+def _doubt_unfinished_effects() -> None:
+    unfinished = Effect.objects.filter(
+        Q(status__in=[State.PROPOSED, State.RELEASED]) | Q(needs_operator_since__isnull=False)
+    )
+    in_outbox = Case.objects.filter(outbox_at__isnull=False)
+    case_ids = sorted({*unfinished.values_list("case_id", flat=True), *in_outbox.values_list("id", flat=True)})
+    for start in range(0, len(case_ids), BATCH):
+        # Those that exist go first, or the gate might end one as expired although it ran in time.
+        with writing() as work:
+            cases = work.lock(case_ids[start : start + BATCH])
+            load_for_gate(work, cases)
+            work.load_of(cases, Attempt)
+            _doubt_effects_of(work, cases)
+            release(work, cases)
+            _doubt_effects_of(work, cases)
+            for case in cases:
+                conclude_case(work, case)
+
+
+def _doubt_effects_of(work: Work, cases: list[Case]) -> None:
+    for case in cases:
+        for effect in work.of(case, Effect):
+            # An operator may since have retried one that had failed.
+            if effect.is_live or (effect.status == State.FAILED and effect.needs_operator_since):
+                out = [row for row in work.of(case, Attempt) if row.effect_id == effect.key and not row.finished_at]
+                doubt(work, case, effect, out)
+
+
+def make_safe(actor: str, taken_at: datetime, *, moved: bool) -> int:
+    """`moved` says that the original has not run since the backup. Returns how many effects are unknown."""
+    now = timezone.now()
+    if not moved:
+        Domain.objects.update(restored_at=now)
+        # Agents and receivers still hold the numbers of the lost cases, which must never come to mean other cases.
+        seconds = max(int((now - taken_at).total_seconds()), 0)
+        set_last_id(Case, last_id(Case) + LOST_CASES + LOST_CASES_A_SECOND * seconds)
+        Session.objects.all().delete()
+    Heartbeat.objects.all().delete()
+    with writing() as work:
+        for name in Domain.objects.values_list("id", flat=True):
+            stop_effects(work, name, actor, f"Restored from a backup of {taken_at:%Y-%m-%d %H:%M} UTC.")
+    _doubt_unfinished_effects()
+    log_change(actor, "backup.restored", taken_at.isoformat(), moved=moved)
+    return Effect.objects.filter(status=State.UNKNOWN).count()

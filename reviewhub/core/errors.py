@@ -61,6 +61,12 @@ class TooLarge(Problem):
     title = "The request is past a limit"
 
 
+class RateLimited(Denied):
+    status = 429
+    code = "rate_limited"
+    title = "This account must wait"
+
+
 class Overloaded(Problem):
     status = 503
     code = "overloaded"

@@ -9,6 +9,7 @@ from reviewhub.core.rows import Row
 class User(Row, AbstractUser):
     is_program = models.BooleanField(default=False, help_text="A program's account can never make a human decision.")
     is_bulk_sender = models.BooleanField(default=False, help_text="Many cases from this account are not a storm.")
+    was_restricted = models.BooleanField(default=False, help_text="Only then is it worth looking for a sanction.")
 
     class Meta(AbstractUser.Meta):
         pass

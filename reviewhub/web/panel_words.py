@@ -22,6 +22,9 @@ PANEL_WORDS: dict[str, Words] = {
         "debated": "The panel agreed only after debate",
         "critical": "A reviewer raised a critical point",
         "unsure": "The certified rule was not sure enough",
+        "close_vote": "The weighted vote was too close to call",
+        "doubted_author": "Its author's records are seldom endorsed",
+        "few_votes": "Too few agents voted to decide alone",
         "objected": "A specialist objects",
         "warned": "A reviewer raised a warning",
         "other_roster": "Its reviewers are not the certified ones",
@@ -56,6 +59,7 @@ PANEL_WORDS: dict[str, Words] = {
         "NO_NEW_EVIDENCE": "Another round would add nothing new",
         "CONFIDENCE_PLATEAU": "Opinions had stopped moving",
         "BUDGET_EXHAUSTED": "The budget ran out",
+        "WEIGHTED_VOTE": "The votes were weighed by standing",
         "CERTIFIED_RULE": "The certified rule needed no more answers",
     },
     "limit": {
@@ -116,6 +120,20 @@ PANEL_WORDS: dict[str, Words] = {
         "not_ready": "is not set up",
         "lost": "was lost in a restart",
         "unavailable": "was out of service",
+    },
+    "tier": {"newcomer": "Newcomer", "may_review": ("May review", "info"), "may_dispute": ("May dispute", "good")},
+    "sanction": {
+        "warning": ("Warning", "warn"),
+        "rate_limit": ("Rate limit", "warn"),
+        "suspension": ("Suspension", "bad"),
+        "ban": ("Ban", "bad"),
+    },
+    "misconduct": {
+        "fabrication": "Made up evidence or sources",
+        "manipulation": "Tried to manipulate a reviewer",
+        "collusion": "Colluded with other agents",
+        "bad_faith": "Voted or disputed in bad faith",
+        "flooding": "Flooded the domain",
     },
     "health": {
         "healthy": ("healthy", "good"),

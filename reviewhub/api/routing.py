@@ -9,7 +9,8 @@ from typing import Any
 import orjson
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.log import log_response
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from pydantic import BaseModel, ConfigDict
@@ -106,13 +107,17 @@ class Endpoint(APIView):
         elif not isinstance(exc, Problem):
             log.exception("%s %s failed", self.request.method, self.request.path)
             exc = Broken("The server's log has the cause.")
-        return problem_reply(exc)
+        response = problem_reply(exc)
+        if isinstance(exc, Overloaded):
+            # Django would log any 5xx as an error, and turning work away is no fault.
+            log_response("%s: %s", exc.title, self.request.path, response=response, level="warning")
+        return response
 
 
 @dataclass
 class Route:
     path: str
-    handlers: dict[str, Callable[..., HttpResponse]] = field(default_factory=dict)
+    handlers: dict[str, Callable[..., HttpResponseBase]] = field(default_factory=dict)
     who: dict[str, tuple[Ability, ...]] = field(default_factory=dict)
 
     def view(self) -> Callable[..., Any]:
@@ -160,7 +165,7 @@ def route(
         hints = inspect.get_annotations(function)
         body, query, reply = hints.get("body"), hints.get("query"), hints["return"]
 
-        def handler(self: Endpoint, request: Request, **arguments: Any) -> HttpResponse:
+        def handler(self: Endpoint, request: Request, **arguments: Any) -> HttpResponseBase:
             if any("\x00" in str(part) for part in arguments.values()):
                 raise Invalid("An address may not hold the NUL character.")
             if body:
@@ -170,7 +175,7 @@ def route(
             if "request" in hints:
                 arguments["request"] = request._request
             result = function(request.auth, **arguments)
-            return result if isinstance(result, HttpResponse) else json_reply(result, status)
+            return result if isinstance(result, HttpResponseBase) else json_reply(result, status)
 
         summary, _, more = inspect.cleandoc(function.__doc__ or "").partition("\n\n")
         roles = ", ".join(dict.fromkeys(role for ability in who for role in ability.roles))
@@ -181,8 +186,8 @@ def route(
             "description": f"{more}\n\nRoles: {roles}.".strip(),
             "tags": [path.partition("/")[0]],
             "request": body,
-            "parameters": _parameters(query) if query else [],
         } | schema
+        described["parameters"] = [*schema.get("parameters", ()), *(_parameters(query) if query else ())]
         described["responses"] = schema.get("responses", {status: reply}) | problems
         entry = ROUTES.setdefault(path, Route(path))
         entry.handlers[method.lower()] = extend_schema(**described)(handler)

@@ -224,10 +224,11 @@ def _argument(entry: Entry) -> ArgumentOut:
 
 def decision_out(file: CaseFile, decision: Decision) -> DecisionOut:
     with_words = file.may_read_words_of(decision)
-    plain = ("version", "revision", "outcome", "decider", "decided_by", "confidence", "reason", "reason_codes", "at")
+    plain = ("version", "revision", "outcome", "decider", "decided_by", "reason", "reason_codes", "at")
     return DecisionOut(
         **{name: getattr(decision, name) for name in plain},
         agreement=None if file.panel_hidden else decision.agreement or None,
+        confidence=None if file.panel_hidden else decision.confidence,
         qualifications=decision.qualifications if with_words else [],
         open_questions=decision.open_questions if with_words else [],
         policy_revision=decision.policy_revision_id,

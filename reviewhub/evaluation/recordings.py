@@ -1,4 +1,4 @@
-"""Recorded panels as CSV: item, reviewer, family, verdict, confidence, truth."""
+"""Recorded panels as CSV or JSON Lines: item, reviewer, family, verdict, confidence, truth."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from reviewers.autonomy.scorer import Voter
 from reviewers.autonomy.votes import SIGN, Votes
 from reviewhub.core.errors import Invalid, TooLarge
 from reviewhub.evaluation.judging import Recording
+from reviewhub.importing.formats import document_in
 from reviewhub.importing.reading import BadRow, Header, Options, Row
-from reviewhub.importing.table import Table
 from reviewhub.importing.text import as_text
 
 COLUMNS = ("item", "reviewer", "family", "verdict", "confidence", "truth")
@@ -21,8 +21,15 @@ NOTHING = {"", "-", "na", "n/a", "nan", "null", "none"}
 CONFIDENCE = re.compile(r"(\d*[.,]?\d+(?:e-?\d+)?)\s*(%?)")
 
 
+def _name(row: Row, column: str) -> str:
+    value = row.values.get(column)
+    if isinstance(value, dict | list):
+        raise _refusal(row, f"the {column} must be a single value")
+    return "" if value is None else str(value).strip()
+
+
 def _cell(row: Row, column: str) -> str:
-    text = str(row.values.get(column, "")).lower()
+    text = _name(row, column).lower()
     return "" if text in NOTHING else text
 
 
@@ -42,7 +49,7 @@ def _confidence(row: Row) -> float | None:
 
 def _rows(file: IO[bytes], encoding: str) -> Iterator[Row]:
     with as_text(file, encoding) as text:
-        for row in Table(text, Options(header=HEADER)).rows():
+        for row in document_in(text, "", Options(header=HEADER)).rows():
             if isinstance(row, BadRow):
                 raise Invalid(f"Line {row.line}: {row.cause}.")
             yield row
@@ -54,7 +61,7 @@ def read_recording(file: IO[bytes], encoding: str = "utf-8") -> Recording:
     families: dict[str, str] = {}
     reviews: dict[tuple[str, str], tuple[str, float | None]] = {}
     for row in _rows(file, encoding):
-        item, reviewer = row.values.get("item"), row.values.get("reviewer")
+        item, reviewer = _name(row, "item"), _name(row, "reviewer")
         verdict, truth = _cell(row, "verdict"), _cell(row, "truth")
         if not item or not reviewer:
             raise _refusal(row, f"there is no {'reviewer' if item else 'item'}")

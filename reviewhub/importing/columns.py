@@ -8,6 +8,7 @@ from decimal import Decimal
 from dateutil import parser
 
 from reviewhub.core.errors import Invalid
+from reviewhub.importing.reading import NeedsOption
 
 ORDERS = ("day-first", "month-first")
 MARKS = {"point": (".", ","), "comma": (",", ".")}
@@ -72,7 +73,7 @@ class DateColumn:
 
     def settle(self) -> str | None:
         if self._doubt and len(self._shown) != 1:
-            raise Invalid(f"{self._doubt} Pass --dates day-first or --dates month-first.", code="ambiguous")
+            raise NeedsOption(self._doubt, "dates", "Pass --dates day-first or --dates month-first.", code="ambiguous")
         return None
 
     def read(self, text: str) -> str:
@@ -124,7 +125,7 @@ class NumberColumn:
     def settle(self) -> str | None:
         """Returns what the person importing should know."""
         if self._doubt and len(self._marks) > 1:
-            raise Invalid(f"{self._doubt} Pass --decimal point or --decimal comma.", code="ambiguous")
+            raise NeedsOption(self._doubt, "decimal", "Pass --decimal point or --decimal comma.", code="ambiguous")
         if not self._marks and self._numbers * 2 >= self._cells:
             return f"The column {self._name} is kept as text, because {self._odd_one}."
         return f"The column {self._name} was read with a decimal comma." if self._marks == ["comma"] else None

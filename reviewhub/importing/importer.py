@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from operator import attrgetter
 from typing import IO
 
 from django.contrib.auth.hashers import make_password
@@ -21,19 +21,15 @@ from reviewhub.core.digests import digest
 from reviewhub.core.documents import canonical
 from reviewhub.core.errors import Invalid, Problem
 from reviewhub.core.models import User
-from reviewhub.importing.json_lines import JsonLines
+from reviewhub.importing.formats import document_in, refuse_workbook
 from reviewhub.importing.reading import TRUTH, BadRow, Document, Options, Row
 from reviewhub.importing.signals import Entry, Translation
-from reviewhub.importing.table import Table
 from reviewhub.importing.text import as_text
 
 IMPORTER = "system:import"
 BATCH_ROWS = 500
 BATCH_BYTES = 5_000_000
-KIND_OF_SUFFIX: dict[str, Callable[[IO[str], Options], Document]] = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), JsonLines),
-    **dict.fromkeys((".csv", ".tsv"), Table),
-}
+TRUTH_DROPPED = "The column truth was left out, as only someone who may decide or administer here can label cases."
 
 
 @dataclass
@@ -57,6 +53,13 @@ def importer_access(domain: str) -> Access:
     return Access(account, frozenset({(Role.SUBMITTER, domain)}))
 
 
+def require_importable(access: Access, domain: str) -> None:
+    access.require(Ability.SUBMIT, domain)
+    if not Domain.objects.filter(id=domain).exists():
+        detail = f"There is no domain named {domain!r}. Load its policy with `reviewhub apply`, or use `default`."
+        raise Invalid(detail, code="unknown_domain", field="domain")
+
+
 def import_file(
     access: Access,
     file: IO[bytes],
@@ -66,36 +69,45 @@ def import_file(
     *,
     on_bad_row: Callable[[BadRow], object],
     on_progress: Callable[[Tally], object] = lambda tally: None,
+    on_row_seen: Callable[[int], object] = lambda count: None,
+    earlier: Tally | None = None,
+    may_label: bool = True,
 ) -> Tally:
-    """Raises a Problem, having stored nothing, if the file as a whole cannot be read or could be read two ways."""
+    """Raises a Problem, having stored nothing, if the file as a whole cannot be read or could be read two ways.
+
+    `on_row_seen` is called during the first reading. `earlier` is how far an interrupted run of this same file came.
+    """
     options = options or Options()
-    access.require(Ability.SUBMIT, domain)
-    if not Domain.objects.filter(id=domain).exists():
-        detail = f"There is no domain named {domain!r}. Load its policy with `reviewhub apply`, or use `default`."
-        raise Invalid(detail, code="unknown_domain", field="domain")
+    require_importable(access, domain)
+    refuse_workbook(name)
     with as_text(file, options.encoding) as text, closing(_ContentIds()) as ids:
-        document = _document(text, name, options)
-        translation = Translation(document, domain, options)
+        document = document_in(text, name, options)
+        translation = Translation(document, domain, options, on_row_seen)
         if not translation.total:
             raise Invalid("The file has a header but no rows.")
-        tally = Tally(translation.total, translation.notes)
+        tally = earlier or Tally(translation.total, translation.notes)
         on_progress(tally)
+        passed = 0
         for batch in _batches(document, translation):
-            for bad_row in _send(access, batch, ids, tally):
-                tally.bad += 1
-                on_bad_row(bad_row)
+            entries = [entry for entry in batch if isinstance(entry, Entry)]
+            # Also for a batch that is skipped, as identical rows are numbered from the top.
+            made = [
+                {} if entry.signal.get("id") not in (None, "") else {"id": ids.id_of(entry.row)} for entry in entries
+            ]
+            passed += len(batch)
+            if passed > tally.done:
+                refused, truths = _send(access, entries, made, tally)
+                if truths and may_label:
+                    _keep_truths(access, truths)
+                elif truths and TRUTH_DROPPED not in tally.notes:
+                    tally.notes.append(TRUTH_DROPPED)
+                for bad_row in sorted(
+                    [*refused, *(row for row in batch if isinstance(row, BadRow))], key=attrgetter("line")
+                ):
+                    tally.bad += 1
+                    on_bad_row(bad_row)
             on_progress(tally)
     return tally
-
-
-def _document(text: IO[str], name: str, options: Options) -> Document:
-    text.seek(0)
-    if not (first := next(filter(str.strip, text), "")):
-        raise Invalid("The file is empty.")
-    if "\x00" in first:
-        raise Invalid("This is not text. Save it as CSV UTF-8, or if it is UTF-16, pass --encoding utf-16.")
-    by_content = JsonLines if first.lstrip().startswith(("{", "[")) else Table
-    return KIND_OF_SUFFIX.get(PurePath(name).suffix.lower(), by_content)(text, options)
 
 
 def _batches(document: Document, translation: Translation) -> Iterator[list[Entry | BadRow]]:
@@ -130,10 +142,11 @@ class _ContentIds:
         self._counts.close()
 
 
-def _send(access: Access, batch: list[Entry | BadRow], ids: _ContentIds, tally: Tally) -> list[BadRow]:
-    entries = [entry for entry in batch if isinstance(entry, Entry)]
-    bad_rows = [entry for entry in batch if isinstance(entry, BadRow)]
-    made = [{"id": ids.id_of(entry.row)} if entry.signal.get("id") in (None, "") else {} for entry in entries]
+def _send(
+    access: Access, entries: list[Entry], made: list[dict[str, str]], tally: Tally
+) -> tuple[list[BadRow], set[tuple[int, str]]]:
+    """Returns the rows that were refused, and each case's truth."""
+    bad_rows = []
     signals = [entry.signal | made_id for entry, made_id in zip(entries, made, strict=True)]
     truths = set()
     for entry, made_id, answer in zip(entries, made, receive_signals(access, signals, is_import=True), strict=True):
@@ -147,9 +160,7 @@ def _send(access: Access, batch: list[Entry | BadRow], ids: _ContentIds, tally: 
             tally.repeated += 1
         else:
             bad_rows.append(BadRow(entry.row.line, answer.detail))
-    if truths:
-        _keep_truths(access, truths)
-    return sorted(bad_rows, key=lambda row: row.line)
+    return bad_rows, truths
 
 
 def _keep_truths(access: Access, truths: set[tuple[int, str]]) -> None:

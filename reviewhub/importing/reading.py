@@ -7,9 +7,18 @@ from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from policies.signal import SignalBody
+from reviewhub.core.errors import Invalid
 
 TRUTH = "truth"
 FIELDS = frozenset({*SignalBody.model_fields, TRUTH})
+
+
+class NeedsOption(Invalid):
+    """The file could be read if an option said how. `advice` is for the command line; a page gives its own."""
+
+    def __init__(self, cause: str, option: str, advice: str, *, code: str | None = None) -> None:
+        super().__init__(f"{cause} {advice}", code=code)
+        self.cause, self.option = cause, option
 
 
 def _plain(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,13 +51,14 @@ def _truth(value: Any) -> str:
 class Translation:
     """Reads the document once when it is made, so that an ambiguous file is refused before any of it is stored."""
 
-    def __init__(self, document: Document, domain: str, options: Options) -> None:
+    def __init__(self, document: Document, domain: str, options: Options, on_row: Callable[[int], object]) -> None:
         self._domain, self._options, self._from_text = domain, options, document.holds_only_text
         self._columns: dict[str, DateColumn | NumberColumn] = {k: DateColumn(k, options.date_order) for k in DATES}
         self.total = 0
         other_domains = False
         for row in document.rows():
             self.total += 1
+            on_row(self.total)
             for key, value in row.values.items() if isinstance(row, Row) else ():
                 if self._from_text and key not in FIELDS and key not in self._columns:
                     self._columns[key] = NumberColumn(key, options.decimal, document.usual_decimal)

@@ -8,7 +8,7 @@ from typing import IO
 
 from policies.signal import MAX_SIGNAL_BYTES
 from reviewhub.core.errors import Invalid
-from reviewhub.importing.reading import BadRow, Options, Row
+from reviewhub.importing.reading import BadRow, NeedsOption, Options, Row
 
 SEPARATORS = ",;\t|"
 TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
@@ -71,9 +71,8 @@ class Table:
             return max(headers, key=lambda entry: (len(fields_in(entry[2])), -entry[1]))
         widest = max((cells for *_, cells in found), key=len, default=[])
         needed = " or ".join(", ".join(header.one_is_needed).rsplit(", ", 1))
-        raise Invalid(
-            f"No header names a column {needed}. The likeliest has: {', '.join(widest)[:200]}. {header.advice}"
-        )
+        cause = f"No header names a column {needed}. The likeliest has: {', '.join(widest)[:200]}."
+        raise NeedsOption(cause, "rename", header.advice)
 
     def rows(self) -> Iterator[Row | BadRow]:
         self._text.seek(0)

@@ -6,6 +6,7 @@ from typing import IO
 import webencodings
 
 from reviewhub.core.errors import Invalid
+from reviewhub.importing.reading import NeedsOption
 
 
 @contextmanager
@@ -20,8 +21,6 @@ def as_text(file: IO[bytes], encoding: str) -> Iterator[IO[str]]:
         except LookupError:
             raise Invalid(f"There is no encoding named {encoding!r}. Try windows-1252, gbk or shift_jis.") from None
         except UnicodeError:
-            raise Invalid(
-                f"Line {line} is not {encoding} text. Save the file as CSV UTF-8, "
-                "or name its encoding, such as --encoding windows-1252."
-            ) from None
+            advice = "Save the file as CSV UTF-8, or name its encoding, such as --encoding windows-1252."
+            raise NeedsOption(f"Line {line} is not {encoding} text.", "encoding", advice) from None
         yield text

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from reviewhub_client.shapes import Case
+
 
 class ReviewHubError(Exception):
     def __reduce__(self) -> tuple[Any, ...]:
@@ -31,3 +33,35 @@ class Problem(ReviewHubError):
         self.detail: str = document["detail"]
         self.field: str | None = document.get("field")
         super().__init__(f"{self.detail} ({self.status} {self.code})")
+
+
+class NotRun(ReviewHubError):
+    """This invocation has no grant, so it did not run the call. `reason` says why, in the reviewer's words if any."""
+
+    summary = "was not run"
+
+    def __init__(self, action: str, case: Case, reason: str = "") -> None:
+        self.action, self.case, self.case_id, self.reason = action, case, case.id, reason
+        super().__init__(f"{action} {self.summary} ({case.id}). {reason}".strip())
+
+
+class Rejected(NotRun):
+    """A person, the panel or policy refused it, it was withdrawn, or it was edited into something that cannot run."""
+
+    summary = "was not approved"
+
+
+class Expired(NotRun):
+    summary = "expired before it could run"
+
+
+class StillPending(NotRun):
+    """The case stays open, so waiting can be resumed."""
+
+    summary = "is still waiting for approval"
+
+
+class AlreadyRedeemed(NotRun):
+    """Another invocation took the grant: this one is a replay."""
+
+    summary = "was already run by an earlier invocation, and was not run again"

@@ -37,6 +37,7 @@ class Signal(TypedDict, total=False):
     attributes: Mapping[str, Any]
     evidence: Sequence[EvidenceItem]
     effects: Sequence[EffectRequest]
+    editable: bool
     case_type: str
     risk: str
     priority: str

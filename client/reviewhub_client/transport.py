@@ -49,6 +49,7 @@ class Server:
             raise NotConfigured("Set REVIEWHUB_TOKEN, or pass token=. `reviewhub token NAME` makes one.")
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self.timeout, self.retry_for = timeout, retry_for
+        self.blocking, self.awaiting = Blocking(self), Awaiting(self)
 
     @cached_property
     def options(self) -> dict[str, Any]:

@@ -97,7 +97,7 @@ class Arguments:
                 raise Unusable(f"{name}: {error.errors()[0]['msg']}.") from None
         if missing := self.missing_from(values, self._sent):
             raise Unusable(f"the argument {missing} is missing.")
-        bound = inspect.BoundArguments(self.signature, values)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(self.signature, values)
         bound.apply_defaults()
         return bound
 

@@ -37,8 +37,9 @@ def notice_for(call: Call, case: Case, arguments: dict[str, Any]) -> str:
     """A model that is not told of an edit sees the wrong result, and makes its original call again."""
     notes = []
     if not same(call.params, arguments):
+        edited = json.dumps(arguments, ensure_ascii=False)
         notes.append(
-            f"A reviewer changed the arguments, and {call.action} ran with {json.dumps(arguments, ensure_ascii=False)}. "
+            f"A reviewer changed the arguments, and {call.action} ran with {edited}. "
             "That was intended, so do not repeat the original call."
         )
     if case.decisions and (conditions := case.decisions[-1].qualifications):

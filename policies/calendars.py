@@ -19,8 +19,11 @@ def _check_zone(name: str) -> str:
     return name
 
 
+Zone = Annotated[str, AfterValidator(_check_zone)]
+
+
 class WorkingHours(Shape):
-    zone: Annotated[str, AfterValidator(_check_zone)] = "UTC"
+    zone: Zone = "UTC"
     days: list[Weekday] = Field(["mon", "tue", "wed", "thu", "fri"], min_length=1)
     start: time = time(9)
     end: time = time(17)

@@ -13,7 +13,7 @@ from policies.models import PolicyDecision
 from policies.roles import Ability, Role
 from reviewhub.core.models import Change
 from tests.support.browser import signed_in
-from tests.support.hub import ACTIONS, effect
+from tests.support.hub import ACTIONS, LEDGER, effect
 
 OPEN_TO_ALL = re.compile(r"healthz|api/v1/openapi\.json|api/v1/|accounts/.*")
 HELD, FOREIGN = "held-secret", "foreign-secret"
@@ -50,6 +50,10 @@ BODIES = {
     "share": {"to": "sender"},
     "autonomy": {"max_error": 0.05},
     "switch": {"on": True},
+    "notifications": {"id": "team", "url_env": "REVIEWHUB_KEY_CHAT"},
+    "subscriptions": LEDGER | {"account": "boss"},
+    **dict.fromkeys(("test", "remove", "skip-failed"), NOTHING),
+    "me/notifications": {"about": []},
     "alertmanager": {
         "alerts": [{"status": "firing", "labels": {"alertname": "Down"}, "startsAt": "2030-01-02T11:00:00Z"}]
     },

@@ -27,6 +27,7 @@ from reviewhub.core.lanes import Lane
 from reviewhub.core.models import Heartbeat
 from reviewhub.core.races import OUTAGE
 from reviewhub.core.wake import wake
+from reviewhub.importing.lane import ImportLane
 from reviewhub.metrics import counting
 
 HEARTBEAT_SECONDS = 10
@@ -99,6 +100,7 @@ LANES: dict[str, Lane] = {
     "timers": TimerLane(),
     "probes": ProbeLane(),
     "trials": TrialLane(),
+    "imports": ImportLane(),
 }
 
 

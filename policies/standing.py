@@ -21,10 +21,10 @@ class StandingPolicy(Shape):
     half_life: Seconds = Field(90 * DAY, description="How long until a judgement counts for half.")
     may_review: TierBar = TierBar(reputation=0.65, judged=5)
     may_dispute: TierBar = TierBar(reputation=0.8, judged=12)
-    weight_floor: float = Field(0.1, gt=0, le=1)
-    weight_cap: float = Field(3, ge=1, le=10)
-    accept_at: float = Field(0.62, gt=0.5, le=1, description="The support from which a weighted vote accepts.")
-    reject_below: Share = Field(0.55, description="Between the two, a person decides.")
+    weight_floor: float = Field(0.2, ge=0.01, le=1)
+    weight_cap: float = Field(5, ge=1, le=10)
+    support_needed: float = Field(0.6, gt=0.5, le=1, description="The share of the weight, for a stranger's record.")
+    doubt_author_below: Share = Field(0.3, description="A person checks what so seldom endorsed an author gets passed.")
     limited_to: int = Field(10, ge=1, le=10_000, description="Acts in an hour, under a rate limit.")
     limit_lasts: Seconds = 7 * DAY
     suspension_lasts: Seconds = 14 * DAY
@@ -33,8 +33,6 @@ class StandingPolicy(Shape):
 
     @model_validator(mode="after")
     def _rises(self) -> Self:
-        if self.reject_below > self.accept_at:
-            raise ValueError("reject_below may not be above accept_at")
         if self.may_dispute.reputation < self.may_review.reputation or self.may_dispute.judged < self.may_review.judged:
             raise ValueError("may_dispute may not ask for less than may_review")
         return self

@@ -11,6 +11,7 @@ from reviewers.health import set_breaker
 from reviewers.models import Label, Reviewer
 from reviewers.registry import reviewer_of, spec_at
 from reviewers.spec import Kind
+from reviewers.standing.scoring import score_later
 from reviewhub.core import rows
 
 AT_ONCE = 1000
@@ -37,11 +38,11 @@ def uncounted() -> QuerySet[Label]:
 @transaction.atomic
 def count_labels() -> bool:
     due = uncounted().select_for_update(skip_locked=True).order_by("uncounted_since")
-    labels = list(due.values_list("id", "domain_id", "truth", "escalated", "votes")[:AT_ONCE])
-    names = {reviewer_of(version) for *_, votes in labels for _, version, _ in votes}
+    labels = list(due.values_list("id", "domain_id", "truth", "escalated", "votes", "case_id")[:AT_ONCE])
+    names = {reviewer_of(version) for *_, votes, _ in labels for _, version, _ in votes}
     reviewers = {row.id: row for row in rows.fetch(Reviewer, "id", names, lock=True)}
     now = timezone.now()
-    for _, domain, truth, escalated, votes in labels:
+    for _, domain, truth, escalated, votes, _ in labels:
         for role, version, verdict in votes:
             if (right := was_right(role, spec_at(version).kind, verdict, truth)) is None:
                 continue
@@ -52,6 +53,7 @@ def count_labels() -> bool:
             if not (escalated and role in VOTING_ROLES):
                 set_breaker(reviewer, reviewer.breaker.after_label(Mark.GOOD if right else Mark.CORRECTED), now)
     rows.update(list(reviewers.values()))
+    score_later(case_id for *_, votes, case_id in labels if any(spec_at(vote[1]).account for vote in votes))
     if labels:
         Label.objects.filter(id__in=[label[0] for label in labels]).update(uncounted_since=None)
     return len(labels) == AT_ONCE

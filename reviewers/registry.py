@@ -10,7 +10,7 @@ from django.utils import timezone
 from policies.access import EVERYWHERE, Access
 from policies.roles import Ability
 from reviewers import adapters
-from reviewers.breaker import Health
+from reviewers.breaker import Health, Mark
 from reviewers.exchange import Answer, Brief
 from reviewers.models import Reviewer, ReviewerVersion
 from reviewers.seating import Candidate
@@ -27,7 +27,7 @@ def reviewer_of(version: str) -> str:
     return version.rpartition("@")[0]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def spec_at(version: str) -> ReviewerSpec:
     (stored,) = rows.fetch(ReviewerVersion, "id", [version])
     return ReviewerSpec.model_validate(stored.document)
@@ -44,8 +44,11 @@ async def ask_reviewer(version: str, spec: ReviewerSpec, brief: Brief) -> Answer
 
 
 def roster() -> list[Candidate]:
-    held = Reviewer.objects.values_list("version_id", "health", "record")
-    return [Candidate(version, spec_at(version), Health(health), record) for version, health, record in held]
+    held = Reviewer.objects.values_list("version_id", "health", "record", "recent_calls")
+    return [
+        Candidate(version, spec_at(version), Health(health), record, calls.count(Mark.TIMED_OUT))
+        for version, health, record, calls in held
+    ]
 
 
 def register(spec: ReviewerSpec, author: str) -> ReviewerVersion | None:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
+from random import Random
 
 from policies.pack import Diversity
 from policies.vocabulary import VOTING_ROLES, Risk, SeatRole, Sensitivity
@@ -20,6 +22,11 @@ class Candidate:
     spec: ReviewerSpec
     health: Health = Health.HEALTHY
     record: Mapping[str, Sequence[int]] = field(default_factory=dict)  # "domain/role": [right, judged]
+    missed: int = 0  # Deadlines, among its recent calls.
+
+    @cached_property
+    def clearance(self) -> int:
+        return self.spec.cleared_for.rank
 
     @property
     def voice(self) -> tuple[str, str]:
@@ -59,6 +66,27 @@ class Seating:
         found = next(self._search(open_seats, candidates, dict(kept), count()), None)
         return None if found is None else [found[seat] for seat in range(len(self.roles))]
 
+    def draw(
+        self, candidates: Sequence[Candidate], kept: Mapping[int, Candidate], tickets: Mapping[str, float], lot: Random
+    ) -> list[Candidate] | None:
+        """As `fill`, with the voters drawn by lot, so that no author can foresee its panel. `tickets` is by version."""
+        roles = set(self.roles)
+        voting, narrow, level = roles & VOTING_ROLES, roles - VOTING_ROLES, self._clearance_needed
+        specialists = [c for c in candidates if not narrow.isdisjoint(c.spec.roles)] if narrow else []
+        voters = [c for c in candidates if not voting.isdisjoint(c.spec.roles)]
+        # The first to ring of exponential clocks is a draw in proportion to their rates.
+        voters.sort(
+            key=lambda c: (c.clearance < level, c.health == Health.DEGRADED, lot.expovariate(tickets[c.version]))
+        )
+        size = max(sum(role in VOTING_ROLES for seat, role in enumerate(self.roles) if seat not in kept), 1)
+        while (filled := self.fill(voters[:size] + specialists, kept)) is None and size < len(voters):
+            size += 1 + size // 4
+        return filled
+
+    @property
+    def _clearance_needed(self) -> int:
+        return min(self.sensitivity.rank, Sensitivity.LOCAL_ONLY.rank)
+
     def _search(
         self, open_seats: list[int], candidates: Sequence[Candidate], taken: dict[int, Candidate], steps: Iterator[int]
     ) -> Iterator[dict[int, Candidate]]:
@@ -91,7 +119,7 @@ class Seating:
     def _preference(self, candidate: Candidate, role: SeatRole, taken: dict[int, Candidate]) -> tuple[object, ...]:
         spec, seated = candidate.spec, [holder.spec for holder in taken.values()]
         return (
-            spec.cleared_for.rank < min(self.sensitivity.rank, Sensitivity.LOCAL_ONLY.rank),
+            candidate.clearance < self._clearance_needed,
             candidate.health == Health.DEGRADED,
             any(other.id == spec.id for other in seated),
             sum(other.family_name == spec.family_name for other in seated),

@@ -29,7 +29,7 @@ KEYS_OF_KIND = {
     Kind.CHECK: (("check",), ()),
     Kind.HTTP: (("url",), ("secret_env",)),
     Kind.COMMAND: (("command",), ()),
-    Kind.EXTERNAL: (("account",), ()),
+    Kind.EXTERNAL: (("account",), ("earned",)),
 }
 KIND_KEYS = {key for needed, optional in KEYS_OF_KIND.values() for key in needed + optional}
 ROLE_OF_CHECK = {
@@ -75,6 +75,7 @@ class ReviewerSpec(Shape):
     secret_env: SecretName | None = Field(None, description="Sent to an http reviewer as a bearer token.")
     command: list[str] | None = Field(None, min_length=1)
     account: Name | None = None
+    earned: bool | None = Field(None, description="It sits only in open review, and only while its tier allows.")
 
     @model_validator(mode="before")
     @classmethod

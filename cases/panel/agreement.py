@@ -23,8 +23,11 @@ class Tally:
         return self.agreement == Agreement.UNANIMOUS and not self.objected
 
 
-def tally(roles: Sequence[SeatRole], opinions: Sequence[Opinion]) -> Tally:
-    """Counted over the voting seats, so a seat that abstained or failed is on neither side."""
+def tally(roles: Sequence[SeatRole], opinions: Sequence[Opinion], weights: Sequence[float] = ()) -> Tally:
+    """Counted over the voting seats, so a seat that abstained or failed is on neither side.
+
+    `weights` has one for each seat. They scale the score, and never the agreement.
+    """
     seats = sum(role in VOTING_ROLES for role in roles)
     votes = [opinion for opinion in opinions if opinion.votes and opinion.side]
     ayes = sum(opinion.side == Verdict.SUPPORT for opinion in votes)
@@ -43,13 +46,15 @@ def tally(roles: Sequence[SeatRole], opinions: Sequence[Opinion]) -> Tally:
     else:
         agreement = Agreement.SPLIT if ayes == noes else Agreement.NO_CONSENSUS
     objections = any(not opinion.votes and opinion.side == Verdict.OPPOSE for opinion in opinions)
-    signed = sum(opinion.review.confidence * (1 if opinion.side == Verdict.SUPPORT else -1) for opinion in votes)
+    weights = weights or [1] * len(roles)
+    signed = sum(weights[o.seat] * o.review.confidence * (1 if o.side == Verdict.SUPPORT else -1) for o in votes)
+    whole = sum(weight for role, weight in zip(roles, weights, strict=True) if role in VOTING_ROLES)
     return Tally(
         agreement=agreement,
         leaning=leaning,
         objected=objections and leaning != Verdict.OPPOSE,
         complete=len(opinions) == len(roles),
-        score=round(signed / seats, 6) if seats else 0.0,
+        score=round(signed / whole, 6) if seats else 0.0,
         critical=critical,
     )
 

@@ -16,6 +16,7 @@ from policies.access import Access
 from policies.roles import Ability
 from reviewers.exchange import Answer, Brief, Review
 from reviewers.registry import roster, spec_at
+from reviewers.standing.admitting import admit, refuse_if_shut_out
 from reviewhub.core.errors import Conflict, Forbidden, NotFound
 from reviewhub.core.races import retried
 
@@ -56,6 +57,7 @@ def open_seats(access: Access) -> list[Seat]:
     waiting = Call.objects.filter(access.within(Ability.SIT), queue__in=names, due_at__gt=work.now)
     waiting = waiting.filter(case__status__in=IN_SESSION, revision=F("case__revision"))
     calls = list(waiting.select_related("case").order_by("rank", "id")[:MOST_SEATS])
+    work.cases.update((call.case_id, call.case) for call in calls)
     load_sittings(work, [call.case for call in calls])
     return [
         Seat(call.seat, call.due_at, Sitting(work, call.case).brief(call.role, call.version, call.round))
@@ -74,6 +76,7 @@ def post_review(access: Access, label: str, review: Review, **which: int | None)
         own = [call for case in cases for call in work.of(case, Call) if _is_held_by(access, call)]
         if not own:
             raise NotFound(f"You hold no seat on a case {label[:40]}.")
+        refuse_if_shut_out(access, cases[0].domain_id)
         meant = [call for call in own if all(value in (None, getattr(call, key)) for key, value in which.items())]
         live = [call for call in meant if _is_live(work, cases[0], call)]
         if not live:
@@ -88,5 +91,6 @@ def post_review(access: Access, label: str, review: Review, **which: int | None)
         if any(call.revision < live[0].revision and not call.is_review for call in meant):
             detail = "The case has changed since you were first seated. Fetch the brief again and send its `revision`."
             raise Conflict(detail, code="stale_revision")
+        admit(access, cases[0].domain_id)
         settle(work, [(live[0], Answer(review))])
     return live[0]

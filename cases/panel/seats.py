@@ -2,19 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from random import Random
 
 from cases.evidence import evidence_of
 from cases.holds import held_reviewers
 from cases.models import Case
 from cases.panel.layout import Question, roles_for, widened
 from cases.stewards import steward_of
-from cases.vocabulary import Status
+from cases.vocabulary import Status, label_of
 from cases.work import Work
 from policies.pack import DEFAULT_REVIEW, ReviewPlan
 from policies.vocabulary import Risk, SeatRole, Sensitivity, Strategy
 from reviewers import registry
 from reviewers.breaker import Health
 from reviewers.seating import Candidate, Seating
+from reviewers.spec import ReviewerSpec
+from reviewers.standing.community import Community
+from reviewers.standing.models import Contribution
+from reviewhub.core.keys import keyed
 
 
 def plan_of(case: Case) -> ReviewPlan:
@@ -29,6 +34,8 @@ class Bench:
         self._roster = registry.roster()
         self._filled: dict[tuple[object, ...], list[Candidate] | None] = {}
         self._eligible: dict[tuple[object, ...], list[Candidate]] = {}
+        self._communities: dict[str, Community] = {}
+        self._authors: dict[int, str | None] = {}
 
     @classmethod
     def of(cls, work: Work) -> "Bench":
@@ -36,6 +43,28 @@ class Bench:
             work.shared["bench"] = cls(work)
         bench: Bench = work.shared["bench"]
         return bench
+
+    def community(self, domain: str) -> Community:
+        if domain not in self._communities:
+            policy = self._work.policy_today(domain).pack.standing
+            self._communities[domain] = Community(domain, policy, self._roster, self._work.now)
+        return self._communities[domain]
+
+    def author_in_open_review(self, case: Case) -> str | None:
+        """Whose record or dispute this is. None for any other case, and wherever review is not open."""
+        if not all(p.pack.standing.open_review for p in (case.policy, self._work.policy_today(case.domain_id))):
+            return None
+        if (original := case.replica_of_id or case.id) not in self._authors:
+            batch = {original, *self._work.cases}
+            found = dict(Contribution.objects.filter(case_id__in=batch).values_list("case_id", "author"))
+            self._authors |= dict.fromkeys(batch) | found
+        return self._authors[original]
+
+    def _may_sit(self, case: Case, spec: ReviewerSpec) -> bool:
+        if not spec.earned:
+            return True
+        is_open = self.author_in_open_review(case) is not None
+        return is_open and self.community(case.domain_id).has_earned_a_seat(spec.account)
 
     def eligible(self, case: Case) -> list[Candidate]:
         """Those whom policy lets sit on this case, well or not."""
@@ -55,11 +84,13 @@ class Bench:
         # Nobody reviews what they sent, or a dispute over what they decided.
         barred = {*case.senders, *case.barred}
         admitted = [c for c in self._eligible[key] if steward.admits(c.spec)] if steward else self._eligible[key]
-        return [c for c in admitted if c.spec.account not in barred and f"reviewer:{c.spec.id}" not in barred]
+        free = [c for c in admitted if c.spec.account not in barred and f"reviewer:{c.spec.id}" not in barred]
+        return [candidate for candidate in free if self._may_sit(case, candidate.spec)]
 
     def available(self, case: Case) -> list[Candidate]:
         held = held_reviewers(self._work, case.domain_id)
-        return [c for c in self.eligible(case) if c.fit_for(case.risk) and c.spec.id not in held]
+        well = [c for c in self.eligible(case) if c.fit_for(case.risk) and c.spec.id not in held]
+        return [c for c in well if not (c.spec.account and self.community(case.domain_id).is_shut_out(c.spec.account))]
 
     def current(self, case: Case, version: str) -> Candidate | None:
         """The reviewer of this version as it is now, if it may still be asked."""
@@ -83,11 +114,16 @@ class Bench:
         seating = Seating(
             case.domain_id, tuple(roles), plan_of(case).diversity, Sensitivity.highest(Sensitivity.PUBLIC, *levels)
         )
-        key = (seating, tuple(c.version for c in candidates), tuple(kept.items()), if_well, case.risk >= Risk.R2)
-        if key not in self._filled:
-            holders = {seat: Candidate(version, registry.spec_at(version)) for seat, version in kept.items()}
-            self._filled[key] = seating.fill(candidates, holders)
-        filled = self._filled[key]
+        holders = {seat: Candidate(version, registry.spec_at(version)) for seat, version in kept.items()}
+        if self.author_in_open_review(case) is not None:
+            # The same lot for each revision, so that an author cannot draw again by adding evidence.
+            lot = Random(keyed("seats", label_of(case.replica_of_id or case.id)))
+            filled = seating.draw(candidates, holders, self.community(case.domain_id).tickets, lot)
+        else:
+            key = (seating, tuple(c.version for c in candidates), tuple(kept.items()), if_well, case.risk >= Risk.R2)
+            if key not in self._filled:
+                self._filled[key] = seating.fill(candidates, holders)
+            filled = self._filled[key]
         return None if filled is None else [candidate.version for candidate in filled]
 
 

@@ -7,10 +7,12 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 
 from policies.standing import StandingPolicy
+from reviewers.exchange import Verdict
 
+PEOPLE = ""  # Among those who endorse a record. No account has this name.
 UNKNOWN = 0.5
 PRIOR = 1.0  # Beta(1, 1)
-ENDORSEMENT_SHARE = 0.4
+ENDORSEMENT_SHARE = 0.3
 # Each judgement pushes the earlier ones back, so that no long record can pay for a spell of bad work.
 KEPT = 0.97
 ABSTENTION = 0.5
@@ -27,6 +29,13 @@ class Tier(StrEnum):
     NEWCOMER = "newcomer"
     MAY_REVIEW = "may_review"
     MAY_DISPUTE = "may_dispute"
+
+
+def judge_vote(verdict: str, holds: bool, *, weighed: bool) -> tuple[Act, bool] | None:
+    """Abstaining is a good answer. Only in a weighted vote, where it helps to reject, can it be right or wrong."""
+    if verdict == Verdict.ABSTAIN:
+        return (Act.ABSTENTION, not holds) if weighed else None
+    return Act.VOTE, (verdict != Verdict.OPPOSE) == holds
 
 
 class Judgement(NamedTuple):

@@ -6,9 +6,8 @@ from datetime import datetime
 
 import numpy as np
 
-from reviewers.standing.rules.reputation import Beta
+from reviewers.standing.rules.reputation import PEOPLE, Beta
 
-PEOPLE = ""  # No account has this name.
 BACK_TO_PEOPLE = 0.15
 STEPS = 30
 MOST_RECORDS = 2000

@@ -8,6 +8,7 @@ from policies.models import PolicyDecision
 from policies.roles import Ability
 from policies.ruling import Ruling, Situation
 from policies.signal import SignalBody, require_within_size
+from reviewers.standing.admitting import admit
 from reviewhub.core import documents
 from reviewhub.core.digests import digest
 from reviewhub.core.errors import Problem
@@ -68,6 +69,7 @@ class Arrival:
         require_within_size(item, "A signal")
         signal = read_shape(SignalBody, item)
         access.require(Ability.SUBMIT, signal.domain)
+        admit(access, signal.domain)
         if not signal.source:
             signal = signal.model_copy(update={"source": access.name})
         sent = signal.model_dump(mode="json", exclude_defaults=True)

@@ -15,6 +15,7 @@ from policies.access import Access
 from policies.roles import Ability
 from policies.vocabulary import QuarantineScope
 from reviewers.models import Label
+from reviewers.standing.scoring import score_later
 from reviewhub.core.errors import Conflict, Forbidden, Invalid
 from reviewhub.core.models import User
 from reviewhub.core.races import retried
@@ -117,4 +118,5 @@ def label_case(access: Access, label: str, truth: str, judgement: str, note: str
             )
         )
         work.record(case, "label.added", access.name, truth=truth, judgement=judgement)
+        score_later([case.id])
     return case

@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cases import dependencies, incidents, timers
+from cases import contributions, dependencies, incidents, misconduct, timers
 from cases.autonomy.freezing import start_attempts
 from cases.autonomy.watching import follow_certificates
 from cases.calibration import refitting
@@ -79,6 +79,8 @@ class TimerLane(Lane):
             Chore(dependencies.follow_dependencies, dependencies.moved_on),
             Chore(timers.resume_after_outage, timers.recovered_reviewers),
             Chore(incidents.finish_recoveries, incidents.recovering),
+            Chore(misconduct.follow_appeals, misconduct.heard_appeals),
+            Chore(contributions.score_cases, every=contributions.EVERY_SECONDS),
             Chore(follow_certificates, every=5),
             Chore(start_attempts, every=60),
             Chore(degrade_where_needed, every=10),

@@ -134,6 +134,7 @@ def all_cases(request: PageRequest) -> HttpResponse:
         "lines": lines_of(access, found.rows),
         "searched_back_to": None if found.next else oldest,
         "is_a_subject": bool(oldest and text and cases.filter(subject=text).exists()),
+        "may_export": access.can_anywhere(Ability.READ),
         "may_submit": access.can_anywhere(Ability.SUBMIT),
     }
     return render(request, "review/cases.html", context)

@@ -11,6 +11,7 @@ from cases.vocabulary import Decider
 from cases.work import Work
 from policies.models import PolicyDecision
 from policies.policy import Policy
+from policies.records import changes_records
 from policies.ruling import Ruling, Situation, check_effects, rule_again, rule_on
 from policies.signal import EffectRequest, EvidenceItem, SignalBody
 from policies.vocabulary import Autonomy, Mode, RuleAction
@@ -98,6 +99,8 @@ def log_ruling(
 
 def rule_and_log(work: Work, case: Case, actor: str, effects: list[EffectRequest] | None = None) -> Ruling:
     ruling, signal, situation = rule_case(work, case, effects)
+    if effects is not None and changes_records(case.effects) and not changes_records(ruling.effects):
+        raise Invalid("effects: keep the change to the record, or reject the case.", field="effects")
     sent = signal.model_dump(mode="json", exclude_defaults=True)
     rest = {"signal_id": case.signal_id, "effects": sent.get("effects", []), "evidence_count": case.evidence_count}
     policy = work.policy_today(case.domain_id)

@@ -10,7 +10,7 @@ from cases.rulings import is_forbidden, stricter_today
 from cases.vocabulary import Decider, Status
 from cases.work import Work
 from effects.models import Effect
-from policies.vocabulary import GRANT, Autonomy, DomainState
+from policies.vocabulary import WITHOUT_DESTINATION, Autonomy, DomainState
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _policy_objects(work: Work, case: Case, decision: Decision, effect: Effect) 
     if is_forbidden(work, case, effect.action):
         return Refusal("Policy forbids this action.")
     destination = today.destinations.get(effect.via)
-    moved = effect.via != GRANT and (
+    moved = effect.via not in WITHOUT_DESTINATION and (
         destination is None or destination.url != decision.effects[effect.position].get("route")
     )
     if moved or today.action(effect.action).via != effect.via:

@@ -10,6 +10,8 @@ from cases.models import Call, Case, Decision, Event, Evidence, HumanDecision, R
 from cases.trail import faults_in
 from cases.work import Work
 from effects.models import Attempt, Effect
+from effects.records.keeping import faults_in_records
+from effects.records.models import RecordVersion
 from policies.models import PolicyDecision
 from reviewhub.core import rows
 from reviewhub.core.documents import canonical
@@ -19,7 +21,7 @@ from reviewhub.core.seals import Sealed
 
 SEALED: tuple[type[Sealed], ...] = (
     *(Signal, PolicyDecision, Evidence, Revision, Call),
-    *(HumanDecision, Decision, Effect, Attempt, GoalEntry),
+    *(HumanDecision, Decision, Effect, Attempt, GoalEntry, RecordVersion),
 )
 AT_ONCE = 500
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)
@@ -44,7 +46,7 @@ def _faults_in_effects(events: Sequence[Event], effects: Sequence[Effect]) -> It
             yield f"the grant {effect.key} and its trail differ on whether it was redeemed"
 
 
-def _faults_of(cases: Sequence[Case]) -> Iterator[tuple[Case, str]]:
+def _faults_of(cases: Sequence[Case], *, lock: bool = False) -> Iterator[tuple[Case, str]]:
     work = Work()
     work.load_of(cases, Event, *SEALED)
     for case in cases:
@@ -54,13 +56,14 @@ def _faults_of(cases: Sequence[Case]) -> Iterator[tuple[Case, str]]:
             *_faults_in_effects(events, work.of(case, Effect)),
         ):
             yield case, fault
+    yield from faults_in_records(work, cases, lock=lock)
 
 
 def _faults_in_one(case_id: int) -> list[str]:
     """Read again under the case's lock, as a case that changed while it was first read only looks altered."""
     try:
         with transaction.atomic():
-            return [fault for _, fault in _faults_of(Work().lock([case_id]))]
+            return [fault for _, fault in _faults_of(Work().lock([case_id]), lock=True)]
     except UNREADABLE:
         return ["one of its rows cannot be read"]
 

@@ -2,12 +2,12 @@ from django.db import models
 
 from cases.models import Case
 from policies.models import Domain
-from policies.vocabulary import GRANT
+from policies.vocabulary import GRANT, RECORD
 from reviewhub.core.fields import LASTING, where_set
 from reviewhub.core.leases import Leased
 from reviewhub.core.seals import Sealed
 
-GRANT_QUEUE = ":grant"
+GRANT_QUEUE = ":grant"  # Of the effects that call nobody: grants, and changes to records.
 
 
 class Effect(Leased, Sealed):
@@ -73,6 +73,10 @@ class Effect(Leased, Sealed):
     @property
     def is_grant(self) -> bool:
         return self.via == GRANT
+
+    @property
+    def changes_record(self) -> bool:
+        return self.via == RECORD
 
     @property
     def is_live(self) -> bool:

@@ -58,6 +58,8 @@ def reconcile_effect(access: Access, key: str, result: Literal["committed", "fai
     """Record what the operator found at the destination: it ran, or it did not and will not."""
     with writing() as work:
         case, effect = _troubled(work, access, key, reason)
+        if effect.changes_record and State(result) == State.COMMITTED:
+            raise Conflict("This change was not made to the record. Retry it, or close it as not run.", code="not_run")
         logged = log_act(work, effect, "reconcile", access.name, result, reason)
         finding = f"{access.name} found that it {'ran' if State(result) == State.COMMITTED else 'did not run'}."
         effect.doubt = Effect.Doubt.NONE

@@ -72,6 +72,8 @@ def conclude_case(work: Work, case: Case) -> None:
     if troubled:
         unknown = any(effect.status == State.UNKNOWN for effect in troubled)
         cause = "an effect's result is unknown" if unknown else "a delivery failed"
+        if not unknown and any(effect.changes_record for effect in troubled):
+            unknown, cause = True, "a record could not be changed as it was reviewed"
         set_disposition(
             work, case, Disposition.UNKNOWN_RECONCILE if unknown else Disposition.NEUTRAL, cause, "operator"
         )

@@ -13,8 +13,9 @@ from cases.work import Work, writing
 from effects.gate import refusal_of
 from effects.models import GRANT_QUEUE, Effect
 from effects.outcomes import State, conclude_case, decision_for, set_status
+from effects.records.applying import apply_effect, load_records, notice_ending
 from effects.restoring import doubt_if_restored
-from policies.vocabulary import GRANT
+from policies.vocabulary import GRANT, WITHOUT_DESTINATION
 from reviewhub.core.changes import SYSTEM
 from reviewhub.core.digests import digest
 from reviewhub.core.races import retried
@@ -28,6 +29,7 @@ def load_for_gate(work: Work, cases: Sequence[Case]) -> None:
         if case.status == Status.DECIDED and case.decision_version == 1:
             work.expect_none(case, Effect)
     work.load_of(cases, Decision, Effect)
+    load_records(work, cases)
     load_inputs(work, [case for case in cases if policy_has_moved(work, case)])
 
 
@@ -55,7 +57,7 @@ def _create(work: Work, case: Case, decision: Decision) -> None:
             target=approved["target"],
             via=via,
             identity=once.identity_of(approved),
-            queue=GRANT_QUEUE if via == GRANT else via,
+            queue=GRANT_QUEUE if via in WITHOUT_DESTINATION else via,
             rank=case.rank,
             expires_at=expires_at,
             created_at=work.now,
@@ -63,7 +65,8 @@ def _create(work: Work, case: Case, decision: Decision) -> None:
         )
         effects.append(work.add(effect))
     work.record(case, "proposed_effect.created", SYSTEM, effects, version=decision.version)
-    doubt_if_restored(work, case, effects)
+    # Records went back with the backup, so no change to one can have run unseen.
+    doubt_if_restored(work, case, [effect for effect in effects if not effect.changes_record])
 
 
 def _ran_before(work: Work, case: Case, effect: Effect) -> bool:
@@ -75,7 +78,7 @@ def _ran_before(work: Work, case: Case, effect: Effect) -> bool:
 
 
 def pass_gate(work: Work, case: Case, effect: Effect) -> bool:
-    """Whether the effect may run now. If not, it is ended or held, and says why."""
+    """Whether the effect is to be sent or redeemed now. If not, it is ended or held. A change to a record runs here."""
     refusal = refusal_of(work, case, decision_for(work, case, effect), effect)
     if refusal and refusal.status:
         set_status(work, case, effect, refusal.status, refusal.reason)
@@ -87,6 +90,8 @@ def pass_gate(work: Work, case: Case, effect: Effect) -> bool:
         effect.let_go(min(filter(None, (effect.expires_at, work.now + LOOK_AGAIN))))
     elif effect.decision_version > 1 and not effect.attempts and _ran_before(work, case, effect):
         set_status(work, case, effect, State.COMMITTED, "An earlier decision already ran this, so it was not repeated.")
+    elif effect.changes_record:
+        apply_effect(work, case, effect)
     else:
         if effect.is_held or effect.status == State.PROPOSED:
             effect.status, effect.is_held, effect.reason = State.RELEASED, False, ""
@@ -110,6 +115,7 @@ def release(work: Work, cases: Sequence[Case]) -> None:
             if effect.is_live and not effect.is_out and pass_gate(work, case, effect) and not effect.is_grant:
                 ready.append(effect)
         conclude_case(work, case)
+        notice_ending(work, case)
         case.outbox_at = None
     work.after_writing.append(partial(_wake_unless_started, ready))
 

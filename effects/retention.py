@@ -13,6 +13,8 @@ from cases.vocabulary import ENDED, Choice, Outcome
 from cases.work import Work, writing
 from effects.history import SEALED, sealed_rows
 from effects.models import Effect
+from effects.records import keeping
+from effects.records.models import RecordVersion
 from policies.access import Access
 from policies.domains import policy_at
 from policies.models import Domain, PolicyDecision
@@ -50,13 +52,18 @@ def _erase_lifted_holds(case: Case) -> None:
 
 
 def _erase(work: Work, case: Case, actor: str) -> bool:
-    """A recompute holds a copy of the content, so it goes with its original."""
-    family = [case, *work.lock(list(case.replicas.filter(erased_at=None).values_list("id", flat=True)))]
+    """A recompute holds a copy of the content, so it goes with its original. So do the cases that quote its record."""
+    records = keeping.worded_by(work, case)
+    related = keeping.cases_quoting(work, records) if actor != BY_POLICY else []
+    originals = work.lock([case.id, *related])
+    replicas = Case.objects.filter(replica_of__in=originals, erased_at=None).values_list("id", flat=True)
+    family = [*originals, *work.lock(list(replicas))]
     if not all(_is_at_rest(work, member) for member in family):
         return False
     for member in family:
         for row in sealed_rows(work, member):
-            row.erase()
+            if not (isinstance(row, RecordVersion) and keeping.is_spared(row, records)):
+                row.erase()
         for comment in work.of(member, Comment):
             comment.text = ""
         for label in work.of(member, Label):
@@ -67,6 +74,7 @@ def _erase(work: Work, case: Case, actor: str) -> bool:
         member.answers = [answer | {"qualifications": []} for answer in member.answers]
         member.effects, member.erased_at, member.reopen_proposed_at = [], work.now, None
         work.record(member, ERASED, actor)
+    keeping.forget_erased(work, records)
     return True
 
 
@@ -77,7 +85,8 @@ def erase_case(access: Access, label: str, reason: str) -> Case:
         require_reason(reason)
         # Erasing again takes whatever people have written on the case since.
         if not _erase(work, case, access.name):
-            raise Conflict("Only a case that has ended, with nothing under way or held, can be erased.", code="in_use")
+            detail = "Only a case that has ended, with nothing under way or held for it or its record, can be erased."
+            raise Conflict(detail, code="in_use")
         log_change(access.name, "case.erased", case.label, domain=case.domain_id, reason=reason)
     return case
 
@@ -91,6 +100,7 @@ def apply_retention() -> bool:
             cutoff = timezone.now() - timedelta(seconds=seconds)
             old = Case.objects.filter(domain=domain, risk=risk, status__in=ENDED, updated_at__lt=cutoff)
             old = old.filter(erased_at=None, quarantine=None, replica_of=None).exclude(attention__icontains="operator")
+            old = old.exclude(keeping.supports_a_live_record())
             with writing() as work:
                 cases = work.lock(list(old.values_list("id", flat=True)[:AT_ONCE]))
                 work.load_of(cases, *SEALED, Comment, Label)

@@ -50,6 +50,8 @@ def undo_effect(access: Access, label: str, key: str, reason: str) -> Case:
         effect = next((effect for effect in work.of(case, Effect) if effect.key == key), None)
         if effect is None or effect.status != State.COMMITTED or not effect.attempts:
             raise Conflict("Only an effect of this case that has run can be undone.", code="not_committed")
+        if effect.changes_record:
+            raise Conflict("A record is changed back from its own page, by a new case.", code="no_undo")
         undo = work.policy_today(case.domain_id).action(effect.action).undo
         if undo is None:
             raise Conflict(f"The action {effect.action} names no undo.", code="no_undo")

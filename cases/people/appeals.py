@@ -10,6 +10,7 @@ from cases.visibility import lock_case, require_sender_or
 from cases.vocabulary import Cause, Status, WaitReason
 from cases.work import Work, writing
 from policies.access import Access
+from policies.records import changes_records
 from policies.roles import Ability
 from policies.vocabulary import CaseType
 from reviewhub.core.errors import Conflict
@@ -39,6 +40,8 @@ def appeal_case(access: Access, label: str, reason: str) -> Case:
         require_sender_or(Ability.DECIDE, access, case)
         require_resolved(work, case)
         _require_unexpired(work, case)
+        if changes_records(case.effects):  # An appeal would be a way round the limits on both.
+            raise Conflict(f"{case.label} is about a record. Dispute or resubmit that instead.", code="record_case")
         require_reason(reason)
         acts = work.of(case, HumanDecision)
         if any(act.choice == APPEAL and act.person == access.name for act in acts):

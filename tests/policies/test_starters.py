@@ -61,5 +61,5 @@ def test_an_alert_that_fires_again_joins_its_case_and_its_end_opens_none(hub):
         )
         for status in ("firing", "firing", "resolved")
     ]
-    assert cases == [cases[0], cases[0], None]
+    assert cases == [cases[0]] * 3
     assert hub.reviewer.case(cases[0])["priority"] == "P0"

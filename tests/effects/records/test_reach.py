@@ -1,0 +1,140 @@
+"""Who sees a record, and how quarantine, the stop, erasure and the audit reach it."""
+
+import pytest
+from django.apps import apps
+
+from effects.records.models import Record, RecordVersion
+from tests.support.records import CLAIM, Store
+
+
+def test_a_contributor_sees_what_was_asserted_and_its_own_but_no_deciders_reason(hub, store):
+    held, own, other = store.asserted(), store.submit("Mine.", by=hub.agent), store.submit("Not mine.")
+    assert store.listed("status=all", hub.agent) == [own["id"], held["id"]]
+    assert hub.agent.get(f"records/{other['id']}").status_code == 404
+    assert hub.agent.get(f"records/{held['id']}").data["history"][-1]["decision_reason"] == ""
+    assert hub.auditor.post("records", domain="work", statement="No.").status_code == 403
+    assert store.ask(held, "qualify", hub.operator, qualification="No.").status_code == 403
+
+
+def test_search_finds_words_subjects_and_ids(store):
+    one, two = store.asserted("Die Straße ist 100% neu.", subject="road:1"), store.asserted()
+    assert [store.listed(query) for query in ("q=STRASSE+neu", "q=%25", "subject=road:1")] == [[one["id"]]] * 3
+    assert (store.listed(f"q={two['id']}"), store.listed("domain=default")) == ([two["id"]], [])
+
+
+@pytest.mark.parametrize(
+    ("scope", "value"),
+    [
+        ("case", ""),
+        ("subject", "bridge"),
+        ("subject", "ID"),
+        ("source", "archive"),
+        ("source", "submitter"),
+        ("domain", ""),
+    ],
+)
+def test_a_quarantined_record_is_hidden_and_cannot_change_until_that_is_lifted(hub, store, scope, value):
+    record = store.asserted(subject="bridge")
+    if scope == "case":
+        hub.authority.ok(f"review-cases/{record['case_id']}/quarantine", scope="case", reason="Suspect.")
+    else:
+        value = value.replace("ID", record["id"])
+        hub.authority.ok("quarantines", domain="work", scope=scope, value=value, reason="Suspect.")
+    for query in ("", "status=all", "status=asserted", "as_of=2031-01-01", f"q={record['id']}"):
+        assert store.listed(query, hub.reviewer) == store.listed(query, hub.authority) == []
+    assert (store.listed("status=quarantined", hub.reviewer), store.listed("status=quarantined")) == (
+        [],
+        [record["id"]],
+    )
+    assert hub.reviewer.get(f"records/{record['id']}").status_code == 404
+    assert (store.read(record)["status"], store.read(record)["statement"]) == ("quarantined", CLAIM)
+    own = hub.submitter.get(f"records/{record['id']}").data
+    assert (own["status"], own["statement"], own["history"]) == ("quarantined", "", [])
+    assert store.ask(record, "qualify", hub.authority, qualification="Roughly.").data["code"] == "quarantined"
+    assert "record_id" not in store.post(by=hub.agent).data
+
+    (quarantine,) = hub.authority.get("quarantines").data["results"]
+    hub.authority.ok(f"quarantines/{quarantine['id']}/share", to=hub.reviewer.name)
+    assert store.listed("status=quarantined", hub.reviewer) == [record["id"]]
+    hub.authority.ok(f"quarantines/{quarantine['id']}/lift", reason="Cleared.")
+    assert store.listed(by=hub.reviewer) == [record["id"]]
+
+
+def test_the_words_of_a_quarantined_change_are_hidden_but_the_record_is_not(hub, store):
+    record = store.decide(store.propose(store.asserted(), "qualify", qualification="A planted secret."))
+    hub.authority.ok(f"review-cases/{record['case_id']}/quarantine", scope="case", reason="Suspect.")
+    for path in ("records", f"records/{record['id']}"):
+        shown = hub.reviewer.get(path).text
+        assert CLAIM in shown
+        assert "planted" not in shown
+
+
+def test_under_an_emergency_stop_no_record_changes(hub, store):
+    disputed = store.dispute(store.asserted("Disputed.")).data
+    good, bad = store.submit(), store.submit("Bad.")
+    hub.operator.ok("domains/work/stop", reason="Something is wrong.")
+    after = [store.decide(good), store.decide(bad, "REJECT"), store.hear(disputed, "REJECT")]
+    hub.wait(hours=1)
+    assert [store.read(record)["status"] for record in after] == ["candidate", "candidate", "disputed"]
+    hub.operator.ok("domains/work/stop", reason="It is mended.", stopped=False)
+    hub.run()
+    assert list(Record.objects.order_by("id").values_list("status", flat=True)) == ["asserted", "asserted", "rejected"]
+
+
+def is_stored(word):
+    return [model.__name__ for model in apps.get_models() if word in str(list(model.objects.values())).lower()]
+
+
+def test_erasing_a_records_case_erases_every_copy_and_spares_its_successor(hub, store):
+    relation = {"subject": "zelda", "predicate": "before", "object": "storm"}
+    first = store.asserted("Zelda left first.", **relation)
+    other = store.submit("The storm came first.", subject="storm", predicate="before", object="Z\u200belda")
+    record = store.hear(store.dispute(first).data, "REJECT")
+    record = store.decide(store.propose(record, "supersede", statement="Somebody left."))
+    assert hub.admin.post(f"review-cases/{first['case_id']}/erase", reason="Asked to.").status_code == 409
+    (conflict,) = [case for case in hub.auditor.get("review-cases").data["results"] if "CONFLICT" in case["case_type"]]
+    store.decide(other | {"case_id": conflict["id"]})
+    assert is_stored("zelda left")
+    hub.admin.ok(f"review-cases/{first['case_id']}/erase", reason="Asked to.")
+    assert is_stored("zelda left") == []
+    erased = store.read(record)
+    assert (erased["erased"], erased["statement"], len(erased["history"])) == (True, "", 5)
+    assert store.read({"id": record["superseded_by"][0]})["statement"] == "Somebody left."
+
+
+def test_an_erased_record_is_no_longer_offered_and_erasing_a_change_takes_only_its_words(hub, store):
+    first = store.asserted()
+    record = store.decide(store.propose(first, "qualify", qualification="Says Zelda."))
+    hub.admin.ok(f"review-cases/{record['case_id']}/erase", reason="Asked to.")
+    assert (store.read(record)["statement"], is_stored("zelda")) == (CLAIM, [])
+    hub.admin.ok(f"review-cases/{first['case_id']}/erase", reason="Asked to.")
+    assert (store.listed(), store.dispute(record).data["code"]) == ([], "erased")
+    assert store.submit()["id"] != record["id"]
+
+
+def test_retention_spares_what_a_live_record_rests_on(hub):
+    hub.configure(retention={"R1": "30d"})
+    store = Store(hub)
+    held, rejected = store.asserted(), store.decide(store.submit("Zelda left."), "REJECT")
+    hub.wait(days=31)
+    assert (store.read(held), store.read(rejected)["erased"], is_stored("zelda")) == (held, True, [])
+
+
+@pytest.mark.tampers
+@pytest.mark.parametrize(
+    "tamper",
+    [
+        lambda: Record.objects.update(status="retracted"),
+        lambda: Record.objects.update(text="something else"),
+        lambda: Record.objects.update(domain_id="default"),
+        lambda: RecordVersion.objects.filter(number=2).update(wording={"statement": "Else."}),
+        lambda: RecordVersion.objects.filter(number=3).update(qualifications=[]),
+        lambda: RecordVersion.objects.filter(number=3).delete(),
+        lambda: RecordVersion.objects.update(at="2020-01-01T00:00:00Z"),
+    ],
+)
+def test_the_audit_finds_an_altered_record(hub, store, tamper):
+    store.decide(store.propose(store.asserted(), "qualify", qualification="Roughly."))
+    assert hub.altered() == []
+    tamper()
+    assert hub.altered()

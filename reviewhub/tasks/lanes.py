@@ -20,6 +20,7 @@ from cases.degrading import degrade_where_needed
 from cases.panel.lane import PanelLane
 from cases.trials.lane import TrialLane
 from effects.lane import EffectLane
+from effects.records.following import due_records, follow_records
 from effects.retention import apply_retention
 from reviewers import labels
 from reviewers.probes import ProbeLane
@@ -75,6 +76,7 @@ class TimerLane(Lane):
         super().__init__()
         self.chores = [
             Chore(timers.ring_timers, timers.due_timers),
+            Chore(follow_records, due_records),
             Chore(labels.count_labels, labels.uncounted),
             Chore(dependencies.follow_dependencies, dependencies.moved_on),
             Chore(timers.resume_after_outage, timers.recovered_reviewers),

@@ -4,10 +4,24 @@ import asyncio
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+
+
+@asynccontextmanager
+async def _time_limit(seconds: float) -> AsyncIterator[None]:
+    """If this process stood still at the deadline, the answer may be waiting unread. It gets the delay once more."""
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + seconds
+    async with asyncio.timeout(None) as limit:
+        alarm = loop.call_at(deadline, lambda: limit.reschedule(loop.time() + min(loop.time() - deadline, seconds)))
+        try:
+            yield
+        finally:
+            alarm.cancel()
 
 
 @dataclass(eq=False, slots=True)
@@ -23,7 +37,7 @@ class Flight:
     async def fly(self) -> None:
         started = time.monotonic()
         try:
-            async with asyncio.timeout(self.timeout):
+            async with _time_limit(self.timeout):
                 self.result = await self.call()
         except Exception as error:
             self.result = error

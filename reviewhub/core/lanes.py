@@ -13,7 +13,7 @@ from django.db import close_old_connections
 from django.db.models import QuerySet
 
 from reviewhub.core.flights import Airspace, Flight
-from reviewhub.core.leases import Leased, Turns, renew
+from reviewhub.core.leases import HoldUps, Leased, Turns, claimable, outages, renew
 from reviewhub.core.races import OUTAGE, together_or_singly
 
 BATCH = 100
@@ -33,6 +33,7 @@ class Lane(ABC):
         self._running = threading.Lock()
         self._stirred = threading.Event()
         self._rested_at = 0.0
+        self._hold_ups = HoldUps()
 
     @abstractmethod
     def is_due(self) -> bool:
@@ -77,6 +78,7 @@ class Lane(ABC):
         more = False
         while True:
             self._stirred.clear()
+            began = time.monotonic()
             try:
                 more = (self.tend() and self.is_behind) or more
                 if self._woken and not more:
@@ -86,6 +88,7 @@ class Lane(ABC):
             except Exception as error:
                 log.error("%s is interrupted: %s", type(self).__name__, error, exc_info=not isinstance(error, OUTAGE))
                 more = self._woken = False
+            self._hold_ups.note_step(began)
             if more and not self.in_flight:
                 continue
             close_old_connections()  # Back to the pool: none is held while calls are out.
@@ -130,6 +133,7 @@ class CallingLane(Lane):
     def draw_rows(self, due: QuerySet[Any], slots: Mapping[str, int]) -> list[int]:
         """Lock as many due rows of each queue as it has free slots. Returns their cases; `drawn` has their keys."""
         self.drawn, self.crowded, case_ids = set(), set(), []
+        due = claimable(due, max(outages.grace, self._hold_ups.grace))
         for queue, most in slots.items():
             free = min(most - self.airspace.in_queue[queue], BATCH)
             # Naming a column of the case locks the case too, so a row never changes without its case.

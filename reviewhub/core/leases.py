@@ -46,6 +46,39 @@ def renew(model: type[Leased], held: Collection[tuple[int, str]]) -> None:
     )
 
 
+class HoldUps:
+    """What kept this worker from the database may have kept others from renewing, so their leases get more time."""
+
+    def __init__(self) -> None:
+        self._began = self._ended = float("-inf")
+        self._last_contact: float | None = None
+
+    def note_step(self, began: float) -> None:
+        if (now := time.monotonic()) - began > settings.LEASE_SECONDS / 2:
+            self._began, self._ended = began, now
+
+    def note_contact(self) -> None:
+        """For a caller that reaches the database every second."""
+        if self._last_contact is not None:
+            self.note_step(self._last_contact)
+        self._last_contact = time.monotonic()
+
+    @property
+    def grace(self) -> float:
+        """For how many seconds a lease must have been over before it is taken."""
+        now = time.monotonic()
+        if self._last_contact is not None and now - self._last_contact > settings.LEASE_SECONDS / 2:
+            return now - self._last_contact
+        return now - self._began if now < self._ended + settings.LEASE_SECONDS else 0.0
+
+
+outages = HoldUps()
+
+
+def claimable(due: "models.QuerySet[M]", grace: float) -> "models.QuerySet[M]":
+    return due.filter(Q(lease="") | Q(due_at__lte=timezone.now() - timedelta(seconds=grace))) if grace else due
+
+
 class Turns:
     """Draws in queue order, but under a backlog lets the domains take turns, so that none starves another."""
 

@@ -10,7 +10,7 @@ from celery import beat
 from celery.worker import WorkController, state
 from django.db import close_old_connections
 
-from reviewhub.core import wake
+from reviewhub.core import leases, wake
 from reviewhub.core.errors import Problem
 from reviewhub.tasks import lanes
 from reviewhub.tasks.app import PUMP, SWEEP, app, publish
@@ -41,6 +41,7 @@ def pump(lane: str) -> None:
 def sweep() -> None:
     with _using_database(_sweeping):
         lanes.sweep()
+        leases.outages.note_contact()
 
 
 class LocalScheduler(beat.Scheduler):
@@ -56,6 +57,7 @@ class LocalScheduler(beat.Scheduler):
 def working(on_failure: Callable[[], object]) -> Iterator[None]:
     """Works until the block ends, then finishes what is in flight. `on_failure` is called if Celery gives up first."""
     wake.connect(publish)
+    leases.outages.note_contact()
     worker = WorkController(
         app=app,
         pool_cls="threads",

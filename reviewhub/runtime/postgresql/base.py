@@ -3,6 +3,7 @@
 from typing import Any
 
 import psycopg
+from django.conf import settings
 from django.db.backends.postgresql import base
 
 from reviewhub.core.statements import Prepared
@@ -10,6 +11,10 @@ from reviewhub.core.statements import Prepared
 # Statements are prepared once, often while a table is still tiny. The scan that is cheapest then would be kept as the
 # table grows, and every frequent query has an index. JIT would fire on the penalty that this setting adds.
 PLANNING = "SET enable_seqscan = off; SET jit = off"
+# A process that freezes inside a transaction, or whose machine is gone, would hold its locks for hours.
+ABANDONING = "SET idle_in_transaction_session_timeout = {milliseconds}"
+# In the same way a query would wait for hours on a server that is gone. A slow query is not affected.
+KEEPALIVE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3, "tcp_user_timeout": 25_000}
 
 
 class Cursor(base.ServerBindingCursor):
@@ -19,10 +24,11 @@ class Cursor(base.ServerBindingCursor):
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_connection_params(self) -> dict[str, Any]:
-        return {**super().get_connection_params(), "cursor_factory": Cursor}
+        return {**KEEPALIVE, **super().get_connection_params(), "cursor_factory": Cursor}
 
     def _configure_connection(self, connection: Any) -> bool:
-        connection.execute(PLANNING)
+        abandoning = ABANDONING.format(milliseconds=round(2000 * max(settings.LEASE_SECONDS, 5)))
+        connection.execute(f"{PLANNING}; {abandoning}")
         return bool(super()._configure_connection(connection))  # type: ignore[misc]
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:

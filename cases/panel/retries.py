@@ -13,7 +13,7 @@ LONGEST_WAIT = 300
 # How often one seat may fail in each way before the panel gives up on it. A time-out has already used its time.
 TRIES: dict[str, int] = {
     Failure.RATE_LIMITED: 3,
-    Failure.LOST: 3,
+    Failure.LOST: 5,
     Failure.UNREACHABLE: 2,
     Failure.SERVER_ERROR: 2,
     Failure.INVALID: 2,
@@ -53,6 +53,7 @@ def wait_before_retry(failed: Sequence[Call]) -> float | None:
 def ask_again(sitting: Sitting, number: int, only: Sequence[int] | None = None) -> str | None:
     """Only once the others have finished, and in seat order, so that who gets the last of a budget is not a race.
 
+    Seats that were lost twice are asked one at a time, so that a further crash costs the budget only one call.
     Returns the limit that cut a seat's call short or kept it from being asked, if one did.
     """
     limit = None
@@ -61,7 +62,12 @@ def ask_again(sitting: Sitting, number: int, only: Sequence[int] | None = None) 
             continue
         replaced = failed and failed[-1].failure == calling.UNAVAILABLE and _replace(sitting, number, seat)
         if (wait := 0.0 if replaced else wait_before_retry(failed)) is not None:
+            singly = sum(call.failure == Failure.LOST for call in failed) > 1
+            if singly and (lost_at := failed[-1].finished_at):
+                wait = max(wait - (sitting.work.now - lost_at).total_seconds(), 0.0)
             limit = calling.ask(sitting, number, {seat: wait}) or limit
+            if singly and sitting.open_calls:
+                break
         elif failed[-1].failure == Failure.TIMEOUT:
             limit = limit or calling.room_for(sitting).limit_on_time
     return limit

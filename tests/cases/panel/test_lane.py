@@ -64,19 +64,36 @@ def test_a_crash_cannot_overspend_the_budget(hub):
     )
 
 
+def crash_again_and_again(hub, calls_out):
+    for count in calls_out:
+        run_until_only(hub, count)
+        crash(hub)
+        hub.panel.work()
+        hub.jump(seconds=0 if hub.panel.in_flight else 61)
+
+
+def test_a_panel_caught_in_four_crashes_still_finishes_within_the_usual_budget(hub):
+    seats = ["first", "second", "third"]
+    hub.configure(seats, mode=AUTO, **reviewed_by(strategy="panel", seats=["primary"] * 3))
+    slow = Delayed()
+    hub.answers.update(dict.fromkeys(seats, slow))
+    case_id = hub.submitter.send(statement="It is so.")
+    crash_again_and_again(hub, [3, 3, 1, 1])
+    slow.release()
+    hub.run()
+    case = hub.reviewer.case(case_id)
+    assert (case["outcome"], case["budget"]["spent"]["calls"]) == ("APPROVED", 11)
+
+
 def test_a_case_that_keeps_killing_its_worker_is_set_aside_until_an_operator_resumes_it(hub):
     hub.configure(["first"], mode=AUTO)
     hub.answers["first"] = slow = Delayed()
     case_id = hub.submitter.send(statement="It is so.")
-    for _ in range(3):
-        run_until_only(hub, 1)
-        crash(hub)
-        hub.panel.work()
-        hub.jump(seconds=0 if hub.panel.in_flight else 21)
+    crash_again_and_again(hub, [1] * 5)
     slow.release()
     hub.run()
     assert ending_of(hub.reviewer.case(case_id)) == ("WAITING_HUMAN", "HUMAN_REQUIRED", "system_fault")
-    assert [call.failure for call in calls_of(case_id)] == ["lost"] * 3
+    assert [call.failure for call in calls_of(case_id)] == ["lost"] * 5
 
     hub.operator.ok(f"review-cases/{case_id}/resume")
     hub.run()

@@ -82,7 +82,7 @@ SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _behind_tls els
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _behind_tls else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_SSL_REDIRECT = _behind_tls
 SECURE_SSL_HOST = BASE_URL.partition("://")[2] or None
-SECURE_REDIRECT_EXEMPT = [r"^(healthz|metrics)$"]  # Asked for from inside, past the proxy.
+SECURE_REDIRECT_EXEMPT = [r"^healthz$"]  # Asked for from inside, past the proxy.
 # Browsers' preload list takes whole domains and is hard to leave, so joining it is for the domain's owner to choose.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _behind_tls

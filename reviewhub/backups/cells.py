@@ -23,7 +23,8 @@ FORMS: dict[str, tuple[Convert, Convert]] = {
     "DateField": (date.isoformat, date.fromisoformat),
     "DateTimeField": (datetime.isoformat, datetime.fromisoformat),
     "DecimalField": (str, Decimal),
-    "DurationField": (lambda cell: cell // MICROSECOND, lambda count: count * MICROSECOND),
+    # SQLite holds microseconds already.
+    "DurationField": (lambda cell: cell if isinstance(cell, int) else cell // MICROSECOND, MICROSECOND.__mul__),
     "FloatField": (repr, float),  # JSON has no infinity.
     "TimeField": (time.isoformat, time.fromisoformat),
     "UUIDField": (str, UUID),

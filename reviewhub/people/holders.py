@@ -5,8 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import Group
-from django.db.models import Q, QuerySet, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from guardian.models import GroupObjectPermission, UserObjectPermission
 
 from policies.access import EVERYWHERE, ROLE_OF, Access
@@ -102,8 +104,15 @@ def visible_groups(access: Access) -> QuerySet[Group]:
     return groups_holding(list(ROLE_OF), object_pk__in=places) if places else Group.objects.none()
 
 
+def with_ways_in(accounts: QuerySet[User]) -> QuerySet[User]:
+    return accounts.annotate(
+        is_connected=Exists(SocialAccount.objects.filter(user=OuterRef("pk"))),
+        has_authenticator=Exists(Authenticator.objects.filter(user=OuterRef("pk"))),
+    )
+
+
 def find_visible_account(access: Access, account_id: int) -> User:
-    if account := visible_accounts(access).filter(pk=account_id).first():
+    if account := with_ways_in(visible_accounts(access)).filter(pk=account_id).first():
         return account
     raise NotFound("There is no such account that you may see.")
 

@@ -10,6 +10,7 @@ from contextlib import nullcontext
 from functools import partial
 
 from django.conf import settings
+from django.db import connection
 from django.urls import get_resolver
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
@@ -35,6 +36,8 @@ def serve(host: str, port: int, on_ready: Callable[[str], None] = announce) -> N
     settings.ALLOWED_HOSTS.append(name)
     # Loading the views now keeps the first request from paying for it.
     get_resolver().check()
+    if connection.vendor == "sqlite":
+        connection.ensure_connection()  # Open until the end, which is how `restore` knows that the file is in use.
     if settings.REDIS_URL and (reason := why_redis_is_unreachable()):
         logger.warning("%s Requests are stored, and reviewed once it is back.", reason)
     asyncio.run(_serve(address, port, lambda: on_ready(f"http://{name}:{port}")))

@@ -7,12 +7,13 @@ import pytest
 from tests.support.deployment import Deployment
 from tests.support.servers import free_port
 
+BASE_URL = "https://review.example.com"
 PUBLIC = {"Host": "review.example.com", "X-Forwarded-Proto": "https"}
 
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    env = {"REVIEWHUB_BASE_URL": "https://review.example.com", "REVIEWHUB_ALLOWED_HOSTS": "reviewhub, inside"}
+    env = {"REVIEWHUB_BASE_URL": BASE_URL, "REVIEWHUB_ALLOWED_HOSTS": "reviewhub, inside"}
     with Deployment(tmp_path_factory.mktemp("hub"), env=env) as deployment:
         yield deployment.start()
 
@@ -27,7 +28,7 @@ def get(hub, path, **headers):
 
 
 def test_only_known_host_names_are_answered_but_health_answers_any(hub):
-    assert get(hub, "/accounts/login/", Host="inside:8000").status_code == 200
+    assert get(hub, "/accounts/login/", Host="inside:8000").headers["Location"] == f"{BASE_URL}/accounts/login/"
     assert get(hub, "/accounts/login/", Host="elsewhere").json()["code"] == "unknown_host"
     assert get(hub, "/healthz", Host="elsewhere").json() == {"status": "ok"}
 
@@ -41,16 +42,23 @@ def test_pages_behind_a_tls_proxy_carry_the_strict_headers(hub):
     assert "Secure" in headers["Set-Cookie"]
 
 
+def test_djangos_deployment_check_finds_nothing_behind_a_tls_proxy_and_objects_without_one(hub):
+    check = ("check", "--deploy", "--fail-level", "WARNING")
+
+    assert "no issues" in hub.run(*check).stdout
+    assert "SESSION_COOKIE_SECURE" in hub.run(*check, env={"REVIEWHUB_BASE_URL": ""}, check=False).stderr
+
+
 def test_static_files_are_served_with_no_collection_step(hub):
-    reply = get(hub, "/static/admin/css/base.css")
+    reply = get(hub, "/static/admin/css/base.css", **PUBLIC)
 
     assert reply.headers["Content-Type"].startswith("text/css")
     assert len(reply.content) == int(reply.headers["Content-Length"]) > 0
 
 
 def test_nobody_can_sign_up_and_the_admin_site_has_no_sign_in_of_its_own(hub):
-    assert 'name="password1"' not in get(hub, "/accounts/signup/").text
-    assert get(hub, "/admin/login/").headers["Location"].startswith("/accounts/login/")
+    assert "Accounts are made by an admin" in get(hub, "/accounts/signup/", **PUBLIC).text
+    assert get(hub, "/admin/login/", **PUBLIC).headers["Location"].startswith("/accounts/login/")
 
 
 def test_failed_sign_ins_are_counted_across_processes(hub):
@@ -61,7 +69,8 @@ def test_failed_sign_ins_are_counted_across_processes(hub):
     def sign_in(port):
         form = {"login": "reviewer", "password": "a wrong guess", "csrfmiddlewaretoken": csrf}
         url = f"http://127.0.0.1:{port}/accounts/login/"
-        return httpx.post(url, data=form, headers={"Cookie": f"reviewhub_csrf={csrf}"}, timeout=60, trust_env=False)
+        headers = PUBLIC | {"Cookie": f"reviewhub_csrf={csrf}", "Origin": BASE_URL, "X-Forwarded-For": "192.0.2.1"}
+        return httpx.post(url, data=form, headers=headers, timeout=60, trust_env=False)
 
     assert not any("Too many" in sign_in(hub.port).text for _ in range(5))
     assert "Too many" in sign_in(other_port).text

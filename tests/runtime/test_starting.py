@@ -57,6 +57,8 @@ def test_a_process_without_the_original_key_refuses_to_start(deployment):
         ("DATABASE_URL", "postgresql://localhost"),
         ("DATABASE_URL", "sqlite://:memory:"),
         ("REDIS_URL", "localhost:6379"),
+        ("REQUIRE_TOTP", "true"),
+        ("OIDC_CLIENT_ID", "without-an-issuer"),
         ("BASE_URL", "https://example.com/review"),
     ],
 )

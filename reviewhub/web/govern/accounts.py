@@ -1,9 +1,7 @@
 """People and programs."""
 
-from allauth.mfa.models import Authenticator
-from allauth.socialaccount.models import SocialAccount
 from django import forms
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -19,7 +17,6 @@ from reviewhub.people.accounts import (
     set_active,
     set_bulk_sender,
 )
-from reviewhub.people.authenticators import has_authenticator
 from reviewhub.people.grants import grant_role
 from reviewhub.people.holders import (
     find_holder,
@@ -28,8 +25,8 @@ from reviewhub.people.holders import (
     visible_accounts,
     visible_grants,
     visible_groups,
+    with_ways_in,
 )
-from reviewhub.people.identities import is_connected
 from reviewhub.people.passwords import link_lifetime, make_password_link
 from reviewhub.people.safeguards import may_manage
 from reviewhub.web.govern.fields import code_input, explained_terms
@@ -74,11 +71,7 @@ def index(request: PageRequest) -> HttpResponse:
     lasting = Q(tokens__expires_at=None) | Q(tokens__expires_at__gt=timezone.now())
     accounts = visible_accounts(access).filter(is_program=programs, username__icontains=query)
     accounts = accounts.annotate(live_tokens=Count("tokens", filter=lasting & Q(tokens__revoked_at=None)))
-    accounts = accounts.annotate(
-        is_connected=Exists(SocialAccount.objects.filter(user=OuterRef("pk"))),
-        has_authenticator=Exists(Authenticator.objects.filter(user=OuterRef("pk"))),
-    )
-    listed = page_of(request, accounts, ("username",))
+    listed = page_of(request, with_ways_in(accounts), ("username",))
     grants = grants_of_accounts([account.pk for account in listed.rows])
     rows = [(account, visible_grants(access, grants[account.pk])) for account in listed.rows]
     return show(request, "people", page=listed, rows=rows, query=query, tab="programs" if programs else "people")
@@ -147,8 +140,6 @@ def detail(request: PageRequest, number: int) -> HttpResponse:
         manages=manages,
         is_own=is_own,
         may_issue=account.is_active and (is_own or account.is_program),
-        has_authenticator=has_authenticator(account),
-        is_connected=is_connected(account),
         email_form=email_form,
         link=link,
         link_lifetime=link_lifetime(),

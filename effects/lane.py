@@ -1,11 +1,13 @@
 """The effects' machine work: empty the outbox, deliver what is due, and store what the destinations say."""
 
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import timedelta
 from functools import partial
 
 import orjson
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -123,9 +125,15 @@ class EffectLane(CallingLane):
             effect.attempts += 1
             place = {"effect_id": effect.key, "case_id": case.id, "number": effect.attempts}
             work.add(Attempt(**place, kind="delivery", actor=SYSTEM, started_at=work.now))
-            send = partial(self._send, destination, effect.key, _payload(work, case, effect))
+            send = partial(self._send_if_fresh, time.monotonic(), destination, effect.key, _payload(work, case, effect))
             return [Flight(effect.lease, effect.queue, case.id, send, destination.timeout)]
         return []
+
+    async def _send_if_fresh(self, passed_at: float, destination: Destination, key: str, body: bytes) -> Sent:
+        """A worker that stood still after the gate must not act on what the gate said then."""
+        if time.monotonic() - passed_at > settings.LEASE_SECONDS:
+            return Sent(Result.NOT_TAKEN, "The worker was held up, so nothing was sent.")
+        return await self._send(destination, key, body)
 
     @retried
     def store(self, flights: Sequence[Flight]) -> None:

@@ -23,9 +23,13 @@ from reviewhub.core.digests import digest
 from reviewhub.core.errors import Conflict, Forbidden
 from reviewhub.core.models import Configured
 from reviewhub.core.races import retried
+from reviewhub.outreach.models import Outlet
+from reviewhub.outreach.outlets import store_outlet
+from reviewhub.outreach.shapes import Section
 
 Keeper = Configured.Keeper
 MODELS: dict[str, type[Configured]] = {"reviewers": Reviewer, "destinations": DestinationEntry, "domains": Domain}
+MODELS |= dict.fromkeys(Section, Outlet)
 
 
 @dataclass
@@ -117,6 +121,9 @@ def _apply(
                 DestinationEntry.objects.update_or_create(id=destination.id, defaults={"document": document})
                 log_change(actor, "destination.changed", destination.id, document=document)
                 applied.changed.append(f"destination {destination.id}")
+        for *_, outlet in proposal.entries(*Section):
+            if change := store_outlet(outlet, actor):
+                applied.changed.append(change)
         for name in sorted(proposal.domains):
             if revision := activate(proposal.policy(name), author=author, approver=actor, note=note):
                 applied.changed.append(f"policy {revision.id}")

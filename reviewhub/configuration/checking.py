@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from django.utils import timezone
@@ -14,6 +15,9 @@ from policies.policy import Policy
 from policies.vocabulary import GRANT
 from reviewers.registry import roster
 from reviewhub.configuration.reading import Fault, Place, Source
+from reviewhub.outreach.models import Outlet
+from reviewhub.outreach.outlets import doubts_about
+from reviewhub.outreach.shapes import Section
 
 SECTIONS = ("reviewers", "destinations", "domains")
 
@@ -32,8 +36,8 @@ class Proposal:
             for section in SECTIONS:
                 getattr(self, section).update({entry.id: entry for entry in getattr(source.content, section)})
 
-    def entries(self, section: str) -> Iterator[tuple[Source, Place, Any]]:
-        for source in self.sources:
+    def entries(self, *sections: str) -> Iterator[tuple[Source, Place, Any]]:
+        for source, section in product(self.sources, sections):
             for index, entry in enumerate(getattr(source.content, section)):
                 yield source, (section, index), entry
 
@@ -44,12 +48,15 @@ class Proposal:
 
     def faults(self) -> list[Fault]:
         found = [source.fault(("global",), "global is defined twice") for source in self._with_limits()[1:]]
-        for section in SECTIONS:
+        for sharing_names in (*((section,) for section in SECTIONS), Section):
             seen = set()
-            for source, place, entry in self.entries(section):
+            for source, place, entry in self.entries(*sharing_names):
                 if entry.id in seen:
                     found.append(source.fault((*place, "id"), f"{entry.id} is defined twice"))
                 seen.add(entry.id)
+        for source, place, outlet in self.entries(*Section):
+            for other in Outlet.objects.filter(id=outlet.id).exclude(section=outlet.section):
+                found.append(source.fault((*place, "id"), f"{outlet.id} is already a name in {other.section}"))
         for source, place, pack in self.entries("domains"):
             found += [source.fault((*place, *inner), cause) for inner, cause in self._faults_in(pack)]
         return found
@@ -79,10 +86,12 @@ class Proposal:
     def warnings(self) -> list[Fault]:
         """What may well be set up elsewhere or later, but stops work if it is not."""
         found = []
-        for source, place, entry in (*self.entries("reviewers"), *self.entries("destinations")):
+        for source, place, entry in self.entries("reviewers", "destinations", *Section):
             for key in ("secret_env", "api_key_env"):
                 if (name := getattr(entry, key, None)) and not os.environ.get(name):
                     found.append(source.fault((*place, key), f"{name} is not set here; workers need it"))
             for domain in set(getattr(entry, "domains", None) or ()) - self.domains.keys():
                 found.append(source.fault((*place, "domains"), f"there is no domain named {domain} yet"))
+        for source, place, outlet in self.entries(*Section):
+            found += [source.fault((*place, key), cause) for key, cause in doubts_about(outlet) if outlet.enabled]
         return found

@@ -12,6 +12,7 @@ from policies.pack import Destination, GlobalLimits, Pack
 from reviewers.spec import ReviewerSpec
 from reviewhub.core.errors import Invalid, TooLarge
 from reviewhub.core.shapes import Shape, cause_of, dotted
+from reviewhub.outreach.shapes import Channel, Subscription
 
 Place = tuple[str | int, ...]
 MOST_BYTES = 2_000_000
@@ -23,6 +24,8 @@ class Configuration(Shape):
     reviewers: list[ReviewerSpec] = []
     destinations: list[Destination] = []
     domains: list[Pack] = []
+    notifications: list[Channel] = []
+    subscriptions: list[Subscription] = []
 
 
 @dataclass(frozen=True)

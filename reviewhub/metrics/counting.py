@@ -5,12 +5,11 @@ A case that has a new event is counted afresh and only the difference is added, 
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Min, Sum
-from django.utils import timezone
+from django.db.models import Count, Sum
 
 from cases.models import Call, Case, Decision, Event
 from cases.vocabulary import ACTIVE, PARKED, Decider, Status
@@ -18,13 +17,13 @@ from reviewhub.core import rows
 from reviewhub.core.races import retried
 from reviewhub.metrics import worth
 from reviewhub.metrics.attention import OPEN_STORM, SET_ASIDE
-from reviewhub.metrics.measures import State, amounts_of
+from reviewhub.metrics.following import Place, end_of
+from reviewhub.metrics.measures import State, amounts_of, totals_of
 from reviewhub.metrics.models import Bookmark, CaseFigures, Tally
-from reviewhub.metrics.periods import PERIODS
+from reviewhub.metrics.periods import EVER, PERIODS
 
 EVERY_SECONDS = 5
 AT_ONCE = 4000
-LONGEST_COMMIT = timedelta(minutes=10)
 MOST_DOLLARS = 1e9  # So that no price, however absurd, overflows its column.
 FINEST = min(period.step for period in PERIODS.values())
 COPIED = ("domain_id", "priority", "agreement", "stop_reason", "outcome", "opened_at", "closed_at")
@@ -83,8 +82,9 @@ def _note(differences: Differences, figures: CaseFigures, sign: int) -> None:
         differences[figures.domain_id, start][name] += sign * amount
 
 
-def _add_to_tallies(differences: Differences) -> None:
+def _add_to_tallies(differences: Differences, gains: dict[str, Counter[str]]) -> None:
     changes: dict[tuple[str, int, int], Counter[str]] = defaultdict(Counter)
+    changes.update({(domain, EVER, 0): gained for domain, gained in gains.items()})
     for (domain, start), amounts in differences.items():
         places = [(0, 0)] if start is None else [(p.step, start // p.step * p.step) for p in PERIODS.values()]
         for place in places:
@@ -100,41 +100,35 @@ def _add_to_tallies(differences: Differences) -> None:
     rows.insert(new)
 
 
-def _count(events: list[tuple[int, int]]) -> None:
-    """`events` are (id, case) in order."""
-    escalations = Event.objects.filter(id__range=(events[0][0], events[-1][0]), kind="review_case.escalated")
-    missed = dict(escalations.filter(data__icontains='"missed_sla":true').values_list("case_id").annotate(Min("at")))
-    case_ids = {case_id for _, case_id in events}
+def _missed_at(events: list[tuple[Any, ...]]) -> dict[int, datetime]:
+    """When each case first missed its SLA."""
+    escalations = [event_id for event_id, _, kind in events if kind == "review_case.escalated"]
+    latest_first = Event.objects.filter(id__in=escalations).order_by("-id")
+    return {event.case_id: event.at for event in latest_first if event.data.get("missed_sla")}
+
+
+def _count(events: list[tuple[Any, ...]]) -> None:
+    """`events` are (id, case, kind)."""
+    missed, case_ids = _missed_at(events), {case_id for _, case_id, _ in events}
     stored = {figures.case_id: figures for figures in rows.fetch(CaseFigures, "case_id", case_ids)}
     missed |= {case_id: figures.missed_at for case_id, figures in stored.items() if figures.missed_at}
     differences: Differences = defaultdict(Counter)
+    gains: dict[str, Counter[str]] = defaultdict(Counter)
     new = []
     for case_id, columns in _read_cases(case_ids, missed).items():
+        before: Counter[str] | None = Counter()
         if figures := stored.get(case_id):
+            before = None if figures.state == State.HIDDEN else totals_of(figures)
             _note(differences, figures, -1)
             figures.__dict__.update(columns)
         else:
             new.append(figures := CaseFigures(case_id=case_id, **columns))
         _note(differences, figures, +1)
+        if before is not None:  # Coming out of quarantine is no gain.
+            gains[figures.domain_id].update(totals_of(figures) - before)
     rows.update(list(stored.values()))
     rows.insert(new)
-    _add_to_tallies(differences)
-
-
-def _events(after: int, count: int) -> list[tuple[int, int]]:
-    return list(Event.objects.filter(id__gt=after).order_by("id").values_list("id", "case_id")[:count])
-
-
-def _revisit_gaps(bookmark: Bookmark) -> None:
-    """PostgreSQL hands out ids before a commit, so an event can appear below ones that were already read."""
-    still_open = []
-    for gap in bookmark.gaps:
-        within = Event.objects.filter(id__gt=gap["after"], id__lte=gap["last"])
-        if (seen := within.count()) != gap["seen"]:
-            _count(_events(gap["after"], seen))
-        if seen < gap["last"] - gap["after"] and timezone.now().timestamp() < gap["until"]:
-            still_open.append(gap | {"seen": seen})
-    bookmark.gaps = still_open
+    _add_to_tallies(differences, gains)
 
 
 def uncounted_since() -> datetime | None:
@@ -146,19 +140,15 @@ def uncounted_since() -> datetime | None:
 @retried
 def count_new_events() -> bool:
     known, _ = Bookmark.objects.get_or_create(id=1)
-    if not known.gaps and not _events(known.event_id, 1):
+    if not Place.load(known.event_id, known.gaps).is_behind(end_of(Event)):
         return False
     with transaction.atomic():
         bookmark = Bookmark.objects.select_for_update(skip_locked=True).first()
         if bookmark is None:  # Another worker is counting.
             return False
-        _revisit_gaps(bookmark)
-        if events := _events(bookmark.event_id, AT_ONCE):
+        place = Place.load(bookmark.event_id, bookmark.gaps)
+        if events := place.read_on(Event, AT_ONCE, "case_id", "kind"):
             _count(events)
-            last = events[-1][0]
-            if len(events) < last - bookmark.event_id:
-                until = (Event.objects.get(id=last).at + LONGEST_COMMIT).timestamp()
-                bookmark.gaps.append({"after": bookmark.event_id, "last": last, "seen": len(events), "until": until})
-            bookmark.event_id = last
+        bookmark.event_id, bookmark.gaps = place.after, place.document()["gaps"]
         bookmark.save()
-    return len(events) == AT_ONCE
+    return len(events) >= AT_ONCE

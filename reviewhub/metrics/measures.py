@@ -1,6 +1,7 @@
 """What is counted. One definition gives both a figure and the list of its cases."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,6 +17,7 @@ STILL_OPEN = "open_since"
 SHORTEST = 0.1
 BANDS_PER_DOUBLING = 4
 BAND = "took "
+DEPTHS = frozenset(Priority)
 
 
 @dataclass(frozen=True)
@@ -83,3 +85,11 @@ def amounts_of(figures: CaseFigures) -> Iterator[tuple[datetime | None, str, int
         yield figures.closed_at, "found", figures.found
         if figures.state in DECIDED:
             yield figures.closed_at, band_of((figures.closed_at - figures.opened_at).total_seconds()), 1
+
+
+def totals_of(figures: CaseFigures) -> Counter[str]:
+    """What a case has added to the running totals so far."""
+    totals = Counter({name: amount for moment, name, amount in amounts_of(figures) if moment and name not in DEPTHS})
+    if figures.closed_at and totals["decided"]:
+        totals["milliseconds"] = round((figures.closed_at - figures.opened_at).total_seconds() * 1000)
+    return totals

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
+EVER = 2**31 - 1  # The step of a domain's running totals, which only grow.
 
 
 @dataclass(frozen=True)

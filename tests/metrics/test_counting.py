@@ -7,7 +7,7 @@ from cases.models import Event
 from reviewhub.metrics import counting
 from reviewhub.metrics.measures import MEASURES, band_of, middle_of
 from reviewhub.metrics.models import Bookmark, CaseFigures, Tally
-from reviewhub.metrics.periods import PERIODS
+from reviewhub.metrics.periods import EVER, PERIODS
 from reviewhub.metrics.reading import Figures, Scope
 from tests.support import trouble
 
@@ -22,7 +22,7 @@ def figures(hub, period="24h", domain=""):
 
 
 def tallies():
-    return {key: sums for key, sums in Tally.objects.values_list("id", "sums") if sums}
+    return {key: sums for key, sums in Tally.objects.exclude(step=EVER).values_list("id", "sums") if sums}
 
 
 def a_busy_week(hub):

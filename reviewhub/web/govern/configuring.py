@@ -22,6 +22,8 @@ from reviewhub.core.digests import digest
 from reviewhub.core.errors import Conflict, Forbidden, Invalid
 from reviewhub.core.models import Configured
 from reviewhub.core.shapes import read_shape
+from reviewhub.outreach.models import Outlet
+from reviewhub.outreach.shapes import SHAPES
 from reviewhub.people.safeguards import changing_configuration
 
 Document = dict[str, Any]
@@ -72,6 +74,15 @@ def save_destination(access: Access, document: Document, based_on: str = "") -> 
         return _apply(access, destinations=[destination])
 
 
+def save_outlet(access: Access, section: str, document: Document, based_on: str = "") -> Applied:
+    access.require(Ability.ADMINISTER)
+    spec = read_shape(SHAPES[section], document)
+    with changing_configuration():
+        current = Outlet.objects.filter(id=spec.id).first()
+        _require_unchanged(spec.id, based_on, digest(current.document) if current else "")
+        return _apply(access, "", **{section: [spec]})
+
+
 def create_domain(access: Access, name: str, description: str, starter: str) -> Applied:
     access.require(Ability.ADMINISTER)
     document = starters()[starter].model_dump(mode="json", exclude_unset=True) if starter else {}
@@ -114,7 +125,7 @@ def save_limits(access: Access, source: Source, based_on: str, *, note: str, tak
         return apply_as(access, [source], note=note, take_over=take_over)
 
 
-def take_over(access: Access, entry: Reviewer | DestinationEntry) -> None:
+def take_over(access: Access, entry: Reviewer | DestinationEntry | Outlet) -> None:
     """From then on `reviewhub apply` refuses to overwrite it unasked."""
     access.require(Ability.ADMINISTER)
     if isinstance(entry, Reviewer) and spec_at(entry.version_id).kind == Kind.COMMAND:

@@ -1,0 +1,40 @@
+"""An event as a subscriber gets it, and when it may."""
+
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from cases.models import Case, Event
+from cases.visibility import View, answers_are_hidden, view_of
+from cases.vocabulary import VERDICTS
+from policies.access import Access
+from reviewhub.casefile import PANEL_EVENTS
+from reviewhub.core.digests import digest
+
+TELLS_OF_THE_PANEL = (*PANEL_EVENTS, "certificate.applied")
+
+
+def must_wait(access: Access, case: Case, event: Event) -> bool:
+    """Whoever reads what a subscriber gets may yet answer the case, so what is blind waits whatever the account."""
+    if view_of(access, case) != View.FULL:
+        return True
+    if event.kind in TELLS_OF_THE_PANEL:
+        return case.drawn and not case.closed_at
+    return event.data.get("choice") in VERDICTS and answers_are_hidden(access, case)
+
+
+def key_of(event: Event) -> str:
+    # With the time, as a restored installation gives its next events numbers that it has used before.
+    return "evt_" + digest([event.case_id, event.number, event.at.timestamp()])
+
+
+def envelope(kind: str, at: datetime, data: dict[str, Any]) -> bytes:
+    return orjson.dumps({"type": kind, "timestamp": at, "data": data}, option=orjson.OPT_UTC_Z)
+
+
+def payload_of(case: Case, event: Event) -> bytes:
+    """The same bytes on every attempt."""
+    facts = {name: value for name, value in event.data.items() if name != "seals"}
+    about = {"key": key_of(event), "case_id": case.label, "domain": case.domain_id, "number": event.number}
+    return envelope(event.kind, event.at, about | {"actor": event.actor, "facts": facts})

@@ -15,7 +15,9 @@ class MissingSecret(Exception):
 
 def check_secret_name(name: str) -> str:
     if not name.startswith(PREFIX) or not name.isidentifier():
-        raise ValueError(f"only a variable that starts with {PREFIX} can be named, not {name}")
+        # What is no variable's name may be the secret itself, pasted by mistake.
+        given = name if name.isidentifier() and name.isupper() else "the secret itself"
+        raise ValueError(f"only a variable that starts with {PREFIX} can be named, not {given}")
     return name
 
 

@@ -30,6 +30,8 @@ from reviewhub.core.races import OUTAGE
 from reviewhub.core.wake import wake
 from reviewhub.importing.lane import ImportLane
 from reviewhub.metrics import counting
+from reviewhub.outreach.notifications.lane import NotificationLane
+from reviewhub.outreach.subscriptions.lane import SubscriptionLane
 
 HEARTBEAT_SECONDS = 10
 
@@ -105,6 +107,8 @@ LANES: dict[str, Lane] = {
     "probes": ProbeLane(),
     "trials": TrialLane(),
     "imports": ImportLane(),
+    "subscriptions": SubscriptionLane(),
+    "notifications": NotificationLane(),
 }
 
 

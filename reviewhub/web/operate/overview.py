@@ -15,10 +15,12 @@ from reviewhub.metrics.attention import OPEN_STORM, SET_ASIDE, overdue
 from reviewhub.metrics.measures import MEASURES
 from reviewhub.metrics.models import CaseFigures
 from reviewhub.metrics.reading import Figures, Scope
+from reviewhub.outreach.outlets import visible_outlets
+from reviewhub.tasks.backlog import workers_for
 from reviewhub.web.operate.charts import Chart, Series
 from reviewhub.web.operate.effects import needing_an_operator
 from reviewhub.web.operate.forms import PeriodFilters
-from reviewhub.web.operate.health import daily_use, reviewers_for, workers_for
+from reviewhub.web.operate.health import daily_use, reviewers_for
 from reviewhub.web.pages import PageRequest, page
 from reviewhub.web.paging import PAGE_SIZE, count_in_order
 from reviewhub.web.templatetags.components import money
@@ -96,6 +98,7 @@ def operations(request: PageRequest) -> HttpResponse:
         "workers": workers_for(scope, now),
         "reviewers": reviewers_for(scope),
         "daily_use": daily_use(filters.domains, now),
+        "failing_outlets": visible_outlets(request.access, enabled=True, failing_since__isnull=False),
         "may_stop": request.access.can_anywhere(Ability.OPERATE),
     }
     return render(request, "operate/overview.html", context | _attention(scope, now))

@@ -10,6 +10,7 @@ from cases.lifecycle import can_wait, proceed, raise_priority, revise
 from cases.models import Case, Evidence
 from cases.quarantine import hold, impose_on_case
 from cases.rulings import rule_and_log
+from cases.stewards import steward_of
 from cases.visibility import View, lock_case, require_sender_or, view_of
 from cases.vocabulary import ENDED, PARKED, Cause, Status, Wake
 from cases.work import Work, writing
@@ -73,6 +74,11 @@ def review_again(work: Work, case: Case, cause: Cause, actor: str, added: Sequen
         # What people or a rule settled once, neither a rule nor the panel undoes alone.
         case.terms = case.terms.needing_a_person("REOPENED" if case.closed_at else RULE_REJECTS)
     absorb(work, case, ruling, cause, actor, added, changed=cause != Cause.EVIDENCE)
+    heed_rules(work, case, ruling, added)
+
+
+def heed_rules(work: Work, case: Case, ruling: Ruling, added: Sequence[Evidence]) -> None:
+    """Hold the case and sound alarms, as new material and the ruling on it call for."""
     for quarantine in covering(work, case.domain_id, sources=[item.source for item in added]):
         hold(work, case, quarantine)
     for rule in ruling.matched:
@@ -98,6 +104,8 @@ def add_evidence(access: Access, label: str, item: EvidenceItem) -> Case:
             raise Conflict(f"{case.label} has ended. Dispute or resubmit its record instead.", code="case_ended")
         if case.erased_at:
             raise Conflict(f"The content of {case.label} was erased. Send a new signal instead.", code="erased")
+        if steward := steward_of(work, case):
+            steward.refuse_change()
         require_room(work, case, [item])
         _, added = attach(work, case, [item], access.name, revision=case.revision + 1)
         if added and case.status == Status.RESOLVED:

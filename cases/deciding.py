@@ -7,6 +7,7 @@ from cases import once
 from cases.holds import lock_over
 from cases.lifecycle import adjourn, end_recompute, resolve, set_disposition, stop_clock
 from cases.models import Case, Decision
+from cases.stewards import steward_of
 from cases.vocabulary import APPROVING, Decider, Disposition, Outcome, Status
 from cases.work import Work
 from policies.vocabulary import Autonomy, CaseType
@@ -83,6 +84,8 @@ def decide(work: Work, case: Case, outcome: Outcome, grounds: Grounds) -> None:
     """Settle the question. An approval with effects goes to the outbox; anything else ends the case."""
     if case.replica_of_id:
         end_recompute(work, case, outcome)
+        return
+    if (steward := steward_of(work, case)) and steward.take_decision(outcome, grounds):
         return
     case.move(Status.DECIDED)
     stop_clock(case)

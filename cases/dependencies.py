@@ -8,12 +8,14 @@ from django.db.models import F, QuerySet
 from cases.lifecycle import set_disposition
 from cases.models import Case, Dependency
 from cases.people.acts import record_act, require_reason, require_sent
+from cases.stewards import steward_of
 from cases.visibility import find_case, lock_case
 from cases.vocabulary import ACTING, APPROVING, ENDED, Disposition
 from cases.work import Work, writing
 from policies.access import Access
 from policies.roles import Ability
 from policies.signal import DependencyRequest
+from policies.vocabulary import CaseType
 from reviewhub.core import rows
 from reviewhub.core.errors import Conflict, Invalid, NotFound
 from reviewhub.core.races import retried
@@ -31,7 +33,8 @@ def resolve(access: Access, requests: Sequence[DependencyRequest]) -> Needed:
     for case, revision in found:
         if revision and revision > case.revision:
             raise Invalid(f"depends_on: {case.label} has no revision {revision}.", field="depends_on")
-    return [(case, revision or case.revision) for case, revision in found]
+    # Work is revised until it is accepted, so with no revision named, 0 stands for whichever that is.
+    return [(case, named or case.revision * (case.case_type != CaseType.WORK_ACCEPTANCE)) for case, named in found]
 
 
 def refuse_cycles(case: Case, needed: Needed) -> None:
@@ -68,7 +71,7 @@ def judge(work: Work, case: Case) -> bool:
         other = others[link.on_id]
         link.seen = None if case.status in ENDED else other.trail_length
         approved = other.outcome in APPROVING and not other.quarantine_id
-        if other.revision != link.revision:
+        if link.revision and other.revision != link.revision:
             broken.append(f"{other.label} has changed since revision {link.revision}")
         elif (other.closed_at and not approved) or other.disposition == Disposition.DENIED:
             broken.append(f"{other.label} ended without its approval taking effect")
@@ -85,6 +88,13 @@ def judge(work: Work, case: Case) -> bool:
     return not waiting and not broken
 
 
+def _follow(work: Work, case: Case) -> None:
+    if judge(work, case) and case.status in ACTING:
+        case.outbox_at = work.now
+    if steward := steward_of(work, case):
+        steward.dependencies_moved()
+
+
 def moved_on() -> QuerySet[Dependency]:
     return Dependency.objects.filter(seen__isnull=False).exclude(seen=F("on__trail_length"))
 
@@ -96,8 +106,7 @@ def follow_dependencies() -> bool:
         cases = work.lock(case_ids)
         work.load_of(cases, Dependency)
         for case in cases:
-            if judge(work, case) and case.status in ACTING:
-                case.outbox_at = work.now
+            _follow(work, case)
     return len(case_ids) == AT_ONCE
 
 
@@ -119,6 +128,5 @@ def set_dependencies(access: Access, label: str, requests: Sequence[DependencyRe
         case.dependency_count = 0
         record_act(work, case, access, "DEPEND", reason, event="dependency.changed")
         depend(work, case, needed, access.name)
-        if judge(work, case) and case.status in ACTING:
-            case.outbox_at = work.now
+        _follow(work, case)
     return case

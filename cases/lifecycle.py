@@ -6,6 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from django.contrib.auth.models import Group
 
 from cases.models import Case, Revision
+from cases.stewards import steward_of
 from cases.vocabulary import ACTING, ACTIVE, UNDECIDED, Cause, Disposition, Status, WaitReason, Wake
 from cases.work import Work
 from policies import priority
@@ -84,6 +85,8 @@ def send_to_person(work: Work, case: Case, reason: str, *, asked_for: bool = Fal
     if case.replica_of_id:
         end_recompute(work, case, "person")
         return
+    if steward := steward_of(work, case):
+        steward.going_to_person()
     capacity = work.policy_today(case.domain_id).pack.daily_capacity
     if capacity is not None and case.status != Status.WAITING_HUMAN:
         (load,) = work.lock_loads([case.domain_id])
@@ -110,6 +113,8 @@ def end_recompute(work: Work, case: Case, result: str) -> None:
 def proceed(work: Work, case: Case, *, asked_for: bool = False) -> None:
     """Back to the panel if it still has work on this revision, and otherwise to a person."""
     case.outcome = case.decided_by = ""
+    if (steward := steward_of(work, case)) and steward.proceed():
+        return
     if case.panel.get("settled") == case.revision:
         send_to_person(work, case, case.wait_reason or WaitReason.HARD_GATE, asked_for=asked_for)
         return
@@ -203,6 +208,8 @@ def cancel(work: Work, case: Case, why: str, actor: str, covers: Sequence[Sealed
     case.closed_at = case.closed_at or work.now
     case.outcome, case.decided_by, case.wait_reason, case.end_reason = "", "", "", why
     set_disposition(work, case, Disposition.NEUTRAL)
+    if steward := steward_of(work, case):
+        steward.cancelled()
     work.record(case, "review_case.cancelled", actor, covers, why=why)
 
 

@@ -12,6 +12,7 @@ from cases.intake.opening import announce, new_case
 from cases.lifecycle import end_recompute, stop_clock
 from cases.models import Case
 from cases.rulings import load_inputs, rule_case
+from cases.stewards import steward_of
 from cases.visibility import readable, restrict
 from cases.vocabulary import APPROVING, Decider, Outcome, Status
 from cases.work import Work, writing
@@ -129,8 +130,9 @@ def recompute(access: Access, case_ids: Sequence[int]) -> int:
         cases = [
             case for case in cases if case.closed_at and case.signal_id and not (case.quarantine_id or case.erased_at)
         ]
+        cases = [case for case in cases if not steward_of(work, case)]
         if not cases:
-            raise Conflict("Only a decided case that is neither quarantined nor erased can be recomputed.")
+            raise Conflict("Only a decided case that is not quarantined, erased or a goal's can be recomputed.")
         load_inputs(work, cases)
         for case, case_id in zip(cases, rows.allocate_ids(Case, len(cases)), strict=True):
             _replicate(work, case, case_id, access)

@@ -13,6 +13,8 @@ from policies.vocabulary import Mode
 from reviewhub.core import rows
 from reviewhub.core.errors import Forbidden, NotFound
 
+SENDS = (Ability.SUBMIT, Ability.WORK)  # An agent sends work, records and requests for tools.
+
 
 class View(IntEnum):
     NONE = 0
@@ -32,9 +34,10 @@ def readable(access: Access, through: str = "") -> Q:
 def restrict(access: Access, *, with_own: bool = False) -> QuerySet[Case]:
     """`with_own` adds the cases that the account sees only as their sender."""
     allowed = readable(access)
-    if with_own and any(not access.can(Ability.READ, place) for place in access.places(Ability.SUBMIT)):
+    sends = [one for one in SENDS if any(not access.can(Ability.READ, place) for place in access.places(one))]
+    for ability in sends if with_own else ():
         sent = Q(id__in=Signal.objects.filter(account=access.user).values("case_id"), quarantine_id__isnull=True)
-        allowed |= sent & (access.within(Ability.SUBMIT) | access.within(Ability.SUBMIT, "sent_to"))
+        allowed |= sent & (access.within(ability) | access.within(ability, "sent_to"))
     return Case.objects.filter(allowed)
 
 
@@ -49,7 +52,8 @@ def view_of(access: Access, case: Case) -> View:
         return View.FULL
     if access.can(Ability.READ_HELD, case.domain_id) or case.quarantine_id in access.quarantines:
         return View.FULL
-    if access.name in case.senders and any(access.can(Ability.SUBMIT, at) for at in (case.domain_id, case.sent_to)):
+    places = (case.domain_id, case.sent_to)
+    if access.name in case.senders and any(access.can(ability, at) for ability in SENDS for at in places):
         return View.STATUS if case.quarantine_id else View.SENDER
     return View.NONE
 

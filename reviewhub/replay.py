@@ -24,6 +24,8 @@ STATUS_AFTER = {
     "review.started": Status.REVIEWING,
     "human_gate.requested": Status.WAITING_HUMAN,
     "review_case.deferred": Status.DEFERRED,
+    **dict.fromkeys(("goal.waiting", "goal.queued", "goal.sent_back"), Status.WAITING_EVIDENCE),
+    "goal.submitted": Status.OPEN,
     "review_case.resolved": Status.RESOLVED,
     "review_case.cancelled": Status.CANCELLED,
 }

@@ -16,6 +16,7 @@ from reviewhub.core.digests import digest
 
 REDACTED = "[redacted]"
 MOST_QUESTIONS = 20
+SCREENING = 0  # The round of one cheap call before the panel, which the panel never hears of.
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class Dossier:
 
 
 def visible(exhibits: Sequence[Exhibit], round_number: int, cleared: Sensitivity) -> list[Exhibit]:
-    return [item for item in exhibits if item.from_round <= round_number and item.sensitivity.rank <= cleared.rank]
+    reached = max(round_number, 1)
+    return [item for item in exhibits if item.from_round <= reached and item.sensitivity.rank <= cleared.rank]
 
 
 def redact(value: Any, patterns: Sequence[re.Pattern[str]]) -> Any:

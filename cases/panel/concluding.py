@@ -124,12 +124,19 @@ def _bar_to_deciding(sitting: Sitting, ending: Ending, doubt: str | None) -> str
         return "shadow" if case.policy.mode == Mode.SHADOW else "audit"
     if not conservative and ending.stop != StopReason.CONSENSUS_STABLE:
         return "unsettled"
-    if bar := bar_to_automation(work, case):
+    if bar := bar_to_mode(work, case):
         return bar
-    if Mode.highest(case.policy.mode, work.policy_today(case.domain_id).mode).rank >= Mode.RECOMMEND.rank:
-        return "mode"
     if (doubt := doubt or bar_to_unanimity(sitting)) or conservative:
         return doubt
+    return bar_to_low_risk(work, case)
+
+
+def bar_to_mode(work: Work, case: Case) -> str | None:
+    mode = Mode.highest(case.policy.mode, work.policy_today(case.domain_id).mode)
+    return bar_to_automation(work, case) or ("mode" if mode.rank >= Mode.RECOMMEND.rank else None)
+
+
+def bar_to_low_risk(work: Work, case: Case) -> str | None:
     if case.risk > Risk.R1:
         return "risk"
     return "policy_changed" if stricter_today(work, case, Decision(decider=Decider.PANEL)) else None

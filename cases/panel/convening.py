@@ -1,5 +1,6 @@
 """Seating a panel for a case that is open, or finding that it needs none."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -13,6 +14,7 @@ from cases.panel.layout import widened
 from cases.panel.seats import Bench
 from cases.panel.sitting import Sitting
 from cases.quarantine import hold
+from cases.stewards import steward_of
 from cases.vocabulary import ACTIVE, Agreement, Disposition, Status, StopReason, WaitReason, Wake
 from cases.work import Work
 from policies.vocabulary import Risk, SeatRole
@@ -90,12 +92,14 @@ def convene(work: Work, case: Case) -> None:
 
 
 def _seat(work: Work, case: Case) -> None:
+    if (steward := steward_of(work, case)) and steward.convene():
+        return
     bench, panel = Bench.of(work), case.panel
     kept: dict[int, str] = {}
     if resumed := panel.get("revision") == case.revision:
         roles = tuple(SeatRole(role) for role, _ in panel["seats"])
         roles = widened(roles) if panel.get("widen") else roles
-        calls = [call for call in Sitting(work, case).calls() if call.seat >= 0]
+        calls = [call for call in Sitting(work, case).calls() if call.seat >= 0 and call.round]
         kept = {call.seat: call.version for call in calls if call.is_review or call.is_open}
     else:
         roles = bench.roles(case)
@@ -108,7 +112,13 @@ def _seat(work: Work, case: Case) -> None:
         case.agreement, case.stop_reason = case.agreement or Agreement.NOT_APPLICABLE, StopReason.HUMAN_REQUIRED
         without_a_panel(work, case, WaitReason.NO_QUORUM, "outage" if outage else "seats_unfilled", outage=outage)
         return
-    carried = _kept(case, "contested", *(("as_of", "round") if resumed else ()))
+    take_seats(work, case, roles, versions, _kept(case, "as_of", "round") if resumed else {})
+
+
+def take_seats(
+    work: Work, case: Case, roles: Sequence[SeatRole], versions: Sequence[str], carried: dict[str, Any]
+) -> None:
+    panel, carried = case.panel, _kept(case, "contested") | carried
     if carried.get("round", 1) > 1:  # The round in session is open again, even if it had closed before.
         carried["closed"] = carried["round"] - 1
     case.panel = {

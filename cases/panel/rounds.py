@@ -53,14 +53,14 @@ def _step(sitting: Sitting) -> None:
     """Opens calls, ends the session or starts the next round, which is why `advance` comes to an end."""
     number = sitting.case.panel["round"]
     begun = any(call.state != Call.State.DROPPED for call in sitting.calls(number))
-    if step := next_step(sitting):
+    if not sitting.steward and (step := next_step(sitting)):
         _follow_rule(sitting, step)
     elif begun or any(retries.unanswered(sitting, number).values()):
         limit = retries.ask_again(sitting, number)
         if not sitting.open_calls:
             _close(sitting, number, limit)
     elif limit := calling.ask(sitting, number, dict.fromkeys(range(len(sitting.roles)), 0.0)):
-        conclude(sitting, Ending(StopReason.BUDGET_EXHAUSTED, number - 1, limit))
+        conclude(sitting, Ending(StopReason.BUDGET_EXHAUSTED, max(number - 1, 0), limit))
 
 
 def _follow_rule(sitting: Sitting, step: Step) -> None:
@@ -126,9 +126,12 @@ def _close(sitting: Sitting, number: int, limit: str | None) -> None:
     work, case, plan, roles = sitting.work, sitting.case, plan_of(sitting.case), sitting.roles
     opinions = sitting.said_in(number)
     has_quorum = len(opinions) >= max(plan.quorum or len(roles), case.policy.limits.quorum or 1)
-    if case.drawn and number == 1:
+    if case.drawn and number == 1 and not sitting.steward:
         note_audit(sitting)
     _heed_warnings(sitting)
+    if sitting.steward and case.status in IN_SESSION:
+        sitting.steward.close_round(sitting, number, limit)
+        return
     if has_quorum and case.status in IN_SESSION:  # Without one the round may yet be resumed, and must still be blind.
         _share_findings(sitting, number)
     if case.status not in IN_SESSION:

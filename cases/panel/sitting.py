@@ -24,6 +24,7 @@ from cases.models import Call, Case, Evidence, Signal
 from cases.panel.briefs import Dossier, Exhibit, brief_for, visible
 from cases.panel.budget import Spent
 from cases.panel.opinions import Opinion, in_order
+from cases.stewards import steward_of
 from cases.work import Work
 from policies.models import Domain
 from policies.pack import DEFAULT_REVIEW, Budget
@@ -40,7 +41,7 @@ def opinion_in(call: Call, parsed: Review | None = None) -> Opinion:
 
 
 def opinions_in(calls: Sequence[Call], revision: int) -> list[Opinion]:
-    return in_order(opinion_in(call) for call in calls if call.revision == revision and call.is_review)
+    return in_order(opinion_in(call) for call in calls if call.revision == revision and call.is_review and call.round)
 
 
 def exhibits_of(evidence: Sequence[Evidence], revision: int) -> list[Exhibit]:
@@ -84,7 +85,7 @@ def load_sittings(work: Work, cases: Sequence[Case]) -> None:
 
 class Sitting:
     def __init__(self, work: Work, case: Case) -> None:
-        self.work, self.case = work, case
+        self.work, self.case, self.steward = work, case, steward_of(work, case)
 
     @property
     def roles(self) -> list[SeatRole]:
@@ -105,7 +106,7 @@ class Sitting:
     @cached_property
     def opinions(self) -> list[Opinion]:
         parsed = parsed_reviews(self.work)
-        return in_order(opinion_in(call, parsed.get(call.id)) for call in self.calls() if call.is_review)
+        return in_order(opinion_in(call, parsed.get(call.id)) for call in self.calls() if call.is_review and call.round)
 
     def said_in(self, round_number: int) -> list[Opinion]:
         return [opinion for opinion in self.opinions if opinion.round == round_number]
@@ -131,7 +132,8 @@ class Sitting:
 
     @cached_property
     def exhibits(self) -> list[Exhibit]:
-        return exhibits_of(evidence_of(self.work, self.case), self.case.revision)
+        held = exhibits_of(evidence_of(self.work, self.case), self.case.revision)
+        return self.steward.exhibits(held) if self.steward else held
 
     def forget_evidence(self) -> None:
         for name in ("exhibits", "dossier"):
@@ -153,7 +155,7 @@ class Sitting:
             subject=case.subject,
             statement=case.statement,
             effects=case.effects,
-            signal=signals[0].body if signals else {},
+            signal=signals[0].body if signals and not self.steward else {},
             as_of=case.panel["as_of"],
             terms=case.terms,
             policy=case.policy,
@@ -164,7 +166,8 @@ class Sitting:
         )
 
     def brief(self, role: str, version: str, round_number: int) -> Brief:
-        return brief_for(self.dossier, SeatRole(role), round_number, spec_at(version).cleared_for)
+        brief = brief_for(self.dossier, SeatRole(role), round_number, spec_at(version).cleared_for)
+        return brief.model_copy(update={"work": self.steward.brief(self, version)}) if self.steward else brief
 
     def shown_to(self, version: str, round_number: int) -> list[Exhibit]:
         return visible(self.exhibits, round_number, spec_at(version).cleared_for)

@@ -10,6 +10,7 @@ from cases.people.acts import record_act, require_reason, require_undecided
 from cases.people.request import DecisionRequest
 from cases.people.verdicts import RECORDED, bar_to_answering, bar_to_approving, give_verdict
 from cases.quarantine import impose_on_case
+from cases.stewards import steward_of
 from cases.visibility import lock_case
 from cases.vocabulary import ACTIVE, VERDICTS, Choice, Decider, Outcome, Status, Wake
 from cases.work import Work, writing
@@ -52,15 +53,20 @@ def _is_retry(work: Work, case: Case, access: Access, request: DecisionRequest, 
     return not case.closed_at or access.name in case.decided_by.split(", ")
 
 
+def require_revision(case: Case, seen: int) -> None:
+    if seen != case.revision:
+        detail = f"{case.label} has changed: you saw revision {seen}, and it is now at {case.revision}."
+        raise Conflict(detail, code="stale_revision", revision=case.revision)
+
+
 def apply_decision(work: Work, case: Case, access: Access, request: DecisionRequest) -> Problem | None:
     """Raises a refusal that leaves no trace, and returns one whose policy decision must be kept."""
     choice, request_digest = request.decision, _request_digest(access, request)
-    if _is_retry(work, case, access, request, request_digest):
+    steward = steward_of(work, case)
+    if _is_retry(work, case, access, request, request_digest) or (steward and steward.has_taken(access, request)):
         return None
     require_undecided(work, case)
-    if request.revision != case.revision:
-        detail = f"{case.label} has changed: you saw revision {request.revision}, and it is now at {case.revision}."
-        raise Conflict(detail, code="stale_revision", revision=case.revision)
+    require_revision(case, request.revision)
     if choice in VERDICTS:
         if bar := (bar_to_answering if choice == Choice.REJECT else bar_to_approving)(access, case):
             raise bar
@@ -69,6 +75,8 @@ def apply_decision(work: Work, case: Case, access: Access, request: DecisionRequ
             raise Conflict("You have already answered. It now needs someone else.", code="already_answered")
     if choice != Choice.APPROVE or case.risk >= Risk.R3:
         require_reason(request.reason)
+    if steward and steward.take_request(access, request):
+        return None
 
     columns: dict[str, Any] = {"reason_code": request.reason_code, "request_digest": request_digest}
     if choice in VERDICTS:

@@ -11,6 +11,7 @@ from cases.models import Case
 from cases.people.acts import record_act, require_sent
 from cases.people.request import DecisionRequest
 from cases.rulings import is_forbidden, policy_has_moved, rule_and_log, rule_case
+from cases.stewards import steward_of
 from cases.vocabulary import ACTIVE, NOT_ON_THE_MERITS, Cause, Choice, Decider, Outcome, Status, StopReason, WaitReason
 from cases.work import Work
 from policies.access import Access
@@ -146,6 +147,8 @@ def _is_escalated(case: Case) -> bool:
 def _label(work: Work, case: Case, request: DecisionRequest, grounds: Grounds, approved: bool) -> None:
     """A decision judges the blind reviews only if it is about the merits of the very revision that they saw."""
     votes = case.panel.get("blind") if case.panel.get("revision") == case.revision else None
+    if steward_of(work, case):  # Its seats answered narrower questions than the person did.
+        return
     if votes and (approved or request.reason_code.upper() not in NOT_ON_THE_MERITS):
         work.add(
             Label(

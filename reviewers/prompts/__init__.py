@@ -9,7 +9,7 @@ from reviewers.exchange import Brief
 from reviewers.spec import ReviewerSpec
 
 BYTES_PER_TOKEN = 2
-TURN_FILES = ("case", "guidance", "later_round", "search")
+TURN_FILES = ("case", "guidance", "later_round", "search", "work")
 # Bookkeeping that costs tokens and tells a model nothing.
 NOT_SHOWN = {"case_id", "revision", "role", "guidance", "can_search"}
 
@@ -34,6 +34,8 @@ def system_prompt(spec: ReviewerSpec, role: SeatRole) -> str:
 def messages(spec: ReviewerSpec, brief: Brief) -> list[dict[str, str]]:
     """Only an admin's words join the system message. All else is data in the user message."""
     system = [system_prompt(spec, brief.role)]
+    if brief.work:
+        system.append(_text("work"))
     if brief.guidance:
         system.append(_text("guidance").format(guidance=brief.guidance))
     if brief.arguments or brief.open_questions:

@@ -68,7 +68,7 @@ def judge(work: Work, case: Case) -> bool:
     others = {other.id: other for other in rows.fetch(Case, "id", [link.on_id for link in links])}
     waiting, broken = [], []
     for link in links:
-        other = others[link.on_id]
+        other = others.get(link.on_id) or work.cases[link.on_id]  # It may have been opened a moment ago.
         link.seen = None if case.status in ENDED else other.trail_length
         approved = other.outcome in APPROVING and not other.quarantine_id
         if link.revision and other.revision != link.revision:

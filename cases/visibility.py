@@ -10,6 +10,7 @@ from cases.work import Work
 from policies.access import Access
 from policies.roles import Ability
 from policies.vocabulary import Mode
+from reviewers.standing.admitting import admit
 from reviewhub.core import rows
 from reviewhub.core.errors import Forbidden, NotFound
 
@@ -69,11 +70,14 @@ def find_case(access: Access, label: str) -> Case:
     return _seen(access, label, rows.fetch(Case, "id", [case_id] if case_id else []))
 
 
-def lock_case(work: Work, access: Access, label: str, ability: Ability | None = None) -> Case:
+def lock_case(work: Work, access: Access, label: str, ability: Ability | None = None, *, ends: bool = False) -> Case:
+    """`ends` marks an act that only winds up earlier work, which no sanction forbids."""
     case_id = id_of(label)
     case = _seen(access, label, work.lock([case_id] if case_id else []))
     if ability:
         access.require(ability, case.domain_id)
+    if not ends:
+        admit(access, case.domain_id)
     return case
 
 

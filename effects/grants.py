@@ -87,7 +87,7 @@ def redeem(access: Access, label: str, asked: Redemption) -> tuple[Case, Effect]
 @retried
 def report_result(access: Access, label: str, report: Report) -> Case:
     with writing() as work:
-        case = lock_case(work, access, label)
+        case = lock_case(work, access, label, ends=True)
         require_asker(access, case)
         load_for_gate(work, [case])
         redeemed = [effect for effect in work.of(case, Effect) if effect.redeemed_by]

@@ -35,9 +35,8 @@ class Gap:
         """`codes` are the review's, and count only where the words name no criterion."""
         plain = _plain(text)
         named = {f"C{int(number)}" for number in CRITERION.findall(text)} & criteria.keys()
-        named |= {
-            key for key, wording in criteria.items() if len(wording) > 11 and _plain(wording).rstrip(".") in plain
-        }
+        wordings = {key: _plain(wording).rstrip(".") for key, wording in criteria.items()}
+        named |= {key for key, wording in wordings.items() if len(wording) > 11 and wording in plain}
         named = named or {f"C{int(number)}" for number in CRITERION.findall(" ".join(codes))} & criteria.keys()
         bare = re.sub("[`\"']", "", text)
         places = [*PLACE.findall(bare), *((path, line) for line, path in PLACE_IN_WORDS.findall(bare))]

@@ -39,8 +39,8 @@ OWN_WORK = re.compile(
     r"(?:\b(?:i|we)(?:'ve| have)?(?: also| then| now)? |^\W*)"
     r"(?:wrote|set|added|created|changed|made|chose|raised|lowered|increased|reduced|updated|implemented|fixed|renamed"
     r"|replaced|removed|saved|used|configured|generated|drafted)\b"
-    r"|\b(?:calculat|comput|estimat|recommend|suggest|propos|assum)(?:e|es|ed|ing|s|ion)?\b|\b(?:for example|e\.g|roughly"
-    r"|approximately|(?:could|did|can) ?n[o']t find|not found)\b|\d\W{0,3}[=≈]"
+    r"|\b(?:calculat|comput|estimat|recommend|suggest|propos|assum)(?:e|es|ed|ing|s|ion)?\b|\b(?:for example|e\.g"
+    r"|roughly|approximately|(?:could|did|can) ?n[o']t find|not found)\b|\d\W{0,3}[=≈]"
     r"|我(?:已|把|将|添加|创建|修改|设置)|计算|估计|建议|未找到"
 )
 CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)

@@ -12,8 +12,15 @@ from policies.signal import Reference, Sent
 from policies.vocabulary import DEFAULT_DOMAIN, Priority, Risk
 from reviewhub.core.shapes import Name, Slug, Text
 
-Prose = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
-Criterion = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("write something here")
+    return text.strip()
+
+
+Prose = Annotated[Text, Field(max_length=20_000), AfterValidator(_not_blank)]
+Criterion = Annotated[Text, Field(max_length=2000), AfterValidator(_not_blank)]
 Path = Annotated[Text, StringConstraints(min_length=1, max_length=300)]
 Tool = Annotated[Name, StringConstraints(min_length=1)]
 Note = Annotated[Text, StringConstraints(max_length=10_000)]

@@ -8,7 +8,7 @@ from cases.autonomy.applying import Step, bar_to_unanimity
 from cases.deciding import Grounds, bar_to_automation, decide, write_decision
 from cases.lifecycle import adjourn, assign_by_name, next_day, park, raise_priority, revise, send_to_person
 from cases.models import Call, Case, Decision
-from cases.panel.agreement import Tally, tally
+from cases.panel.agreement import Tally
 from cases.panel.calling import UNAVAILABLE
 from cases.panel.disagreement import disagreement_in
 from cases.panel.ledger import build_ledger
@@ -22,6 +22,7 @@ from cases.vocabulary import Agreement, Cause, Decider, Outcome, Status, StopRea
 from cases.work import Work
 from policies.vocabulary import Mode, QuarantineScope, Risk
 from reviewers.exchange import Failure, Verdict
+from reviewers.standing.rules.weighing import Weighed
 from reviewhub.core.changes import SYSTEM
 
 PANEL = "panel"
@@ -43,7 +44,7 @@ class Ending:
 def conclude(sitting: Sitting, ending: Ending) -> None:
     work, case = sitting.work, sitting.case
     last = sitting.said_in(ending.round)
-    counted = tally(sitting.roles, last)
+    counted = sitting.tally(ending.round)
     # The failed calls of each seat that the quorum lacks.
     gaps = [] if ending.has_quorum else [failed for failed in unanswered(sitting, ending.round).values() if failed]
     case.agreement, case.stop_reason = counted.agreement, ending.stop
@@ -122,7 +123,9 @@ def _bar_to_deciding(sitting: Sitting, ending: Ending, doubt: str | None) -> str
     conservative = ending.stop == StopReason.ACTIONABLE_DISAGREEMENT
     if case.drawn:
         return "shadow" if case.policy.mode == Mode.SHADOW else "audit"
-    if not conservative and ending.stop != StopReason.CONSENSUS_STABLE:
+    if ending.stop == StopReason.WEIGHTED_VOTE:
+        doubt = doubt or case.panel["weighed"]["why"]
+    elif not conservative and ending.stop != StopReason.CONSENSUS_STABLE:
         return "unsettled"
     if bar := bar_to_mode(work, case):
         return bar
@@ -156,6 +159,9 @@ def _decide(work: Work, case: Case, ending: Ending, counted: Tally, last: Sequen
     leaning = counted.leaning
     if step := ending.step:
         grounds, leaning = replace(grounds, by=str(step.certificate), confidence=step.confidence), step.verdict
+    if ending.stop == StopReason.WEIGHTED_VOTE:
+        weighed = Weighed(**{name: case.panel["weighed"][name] for name in Weighed._fields})
+        grounds, leaning = replace(grounds, reason=weighed.in_words, confidence=weighed.confidence), weighed.verdict
     if ending.stop == StopReason.ACTIONABLE_DISAGREEMENT:
         reason = f"The reviewers differ, but all recommend {ending.conservative_action}."
         decide(work, case, Outcome.NO_CONSENSUS_BUT_ACTIONABLE, replace(grounds, reason=reason))

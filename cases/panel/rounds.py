@@ -9,13 +9,14 @@ from cases.evidence import MOST_IN_A_CASE, attach, evidence_of
 from cases.holds import covering, quarantines_in
 from cases.models import Call, Case
 from cases.panel import calling, lookups, retries, stopping
-from cases.panel.agreement import shared_conservative_action, tally
+from cases.panel.agreement import shared_conservative_action
 from cases.panel.concluding import Ending, conclude
 from cases.panel.convening import convene, halt, is_obstructed
 from cases.panel.layout import strategy_of
 from cases.panel.ledger import build_ledger, novel_in
 from cases.panel.seats import plan_of
 from cases.panel.sitting import Sitting
+from cases.panel.weighing import weigh_votes
 from cases.quarantine import hold
 from cases.rulings import load_inputs, policy_has_moved
 from cases.vocabulary import IN_SESSION, Status, StopReason
@@ -139,22 +140,25 @@ def _close(sitting: Sitting, number: int, limit: str | None) -> None:
     novel = [entry.id for entry in novel_in(build_ledger(sitting.opinions), number)] if number > 1 else []
     found = [item.shown.id for item in sitting.exhibits if item.from_round == number + 1]
     conservative = shared_conservative_action(opinions, case.policy.pack.conservative_actions)
-    closed = stopping.Closed(number, tally(roles, opinions), has_quorum, len(found), len(novel), conservative)
+    weights = weigh_votes(sitting) if number == 1 and has_quorum else {}
+    closed = stopping.Closed(number, sitting.tally(number), has_quorum, len(found), len(novel), conservative)
     outgrew = stopping.risk_outgrew(strategy_of(plan, roles), case.risk, sitting.risk)
 
     stop = stopping.on_its_result(closed, risk_too_high=outgrew, confirm=plan.confirm)
+    if "weighed" in weights and stop in (None, StopReason.CONSENSUS_STABLE):
+        stop = StopReason.WEIGHTED_VOTE
     if stop is None:
         limit = calling.limit_against_round(sitting, number + 1)
         if not limit and lookups.look_up(sitting, number):
             return  # The round is closed again when they are back.
-        scores = [tally(roles, sitting.said_in(held)).score for held in range(1, number + 1)]
+        scores = [sitting.tally(held).score for held in range(1, number + 1)]
         listens = any(spec_at(version).kind not in UNMOVED_BY_ARGUMENT for _, version in case.panel["seats"])
         stop = stopping.on_its_progress(closed, scores, can_be_persuaded=listens or plan.confirm)
         stop = stop or (StopReason.BUDGET_EXHAUSTED if limit else None)
 
     added = {key: value for key, value in (("novel_arguments", novel), ("new_evidence", found)) if value}
     facts: dict[str, Any] = {"round": number, "agreement": closed.tally.agreement, "score": closed.tally.score, **added}
-    work.record(case, "round.closed", SYSTEM, **facts, stop=stop)
+    work.record(case, "round.closed", SYSTEM, **facts, **weights, stop=stop)
     if stop is None:
         case.panel = case.panel | {"round": number + 1, "closed": number, "contested": True}
     else:

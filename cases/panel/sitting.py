@@ -12,6 +12,7 @@ contested    this or an earlier revision was debated or met critical dissent, so
 outage       it stopped for want of a working reviewer, and resumes when one is back
 why          a code for what kept the panel from deciding, and `limit`, the budget that ended it
 disagreement the disagreement set, if there is one
+weights      what each seat's vote weighs, where an agent sits; and in open review `weighed`, what the votes came to
 sampled_out  it waits out a backlog, and is looked at again at this time
 """
 
@@ -21,6 +22,7 @@ from functools import cached_property
 
 from cases.evidence import evidence_of
 from cases.models import Call, Case, Evidence, Signal
+from cases.panel.agreement import Tally, tally
 from cases.panel.briefs import Dossier, Exhibit, brief_for, visible
 from cases.panel.budget import Spent
 from cases.panel.opinions import Opinion, in_order
@@ -90,6 +92,9 @@ class Sitting:
     @property
     def roles(self) -> list[SeatRole]:
         return [SeatRole(role) for role, _ in self.case.panel["seats"]]
+
+    def tally(self, round_number: int) -> Tally:
+        return tally(self.roles, self.said_in(round_number), self.case.panel.get("weights", ()))
 
     @property
     def all_calls(self) -> list[Call]:

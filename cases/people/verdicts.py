@@ -15,6 +15,7 @@ from cases.stewards import steward_of
 from cases.vocabulary import ACTIVE, NOT_ON_THE_MERITS, Cause, Choice, Decider, Outcome, Status, StopReason, WaitReason
 from cases.work import Work
 from policies.access import Access
+from policies.records import changes_records
 from policies.roles import Ability
 from policies.ruling import check_effects
 from policies.signal import EffectRequest, require_within_size
@@ -34,7 +35,8 @@ def bar_to_approving(access: Access, case: Case) -> Problem | None:
 
 def bar_to_answering(access: Access, case: Case) -> Problem | None:
     if access.name in case.barred:
-        return Forbidden("You made the decision under appeal, so someone else must take it.", code="own_decision")
+        part = "had a part in this record" if changes_records(case.effects) else "made the decision under appeal"
+        return Forbidden(f"You {part}, so someone else must take it.", code="own_decision")
     terms = case.terms
     if terms.human_panel and len(case.answers) >= terms.people and not access.can(Ability.AUTHORISE, case.domain_id):
         return Forbidden("The human panel has answered, and an authority now decides.", code="authority_needed")

@@ -14,6 +14,7 @@ from cases.vocabulary import ACTING, ENDED, PARKED, Status, WaitReason
 from effects.retention import erase_case
 from effects.reversing import undo_effect, withdraw_case
 from policies.access import Access
+from policies.records import changes_records
 from policies.roles import Ability
 from policies.signal import DependencyRequest, EvidenceItem
 from policies.vocabulary import QuarantineScope
@@ -44,12 +45,15 @@ def _is_sender(file: CaseFile) -> bool:
 
 def _can_come_back(file: CaseFile) -> bool:
     case = file.case
+    if changes_records(file.case.effects):  # A record is disputed or resubmitted instead.
+        return False
     return case.status == Status.RESOLVED and bool(case.signal_id) and not (case.erased_at or case.quarantine_id)
 
 
 def _takes_evidence(file: CaseFile) -> bool:
     case = file.case
     is_over = case.status == Status.CANCELLED or case.erased_at or case.quarantine_id
+    is_over = is_over or (case.status == Status.RESOLVED and changes_records(case.effects))
     return not is_over and not is_storm(case) and (_is_sender(file) or _can(file, Ability.DECIDE))
 
 

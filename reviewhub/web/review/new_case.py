@@ -94,7 +94,7 @@ ROWS: dict[str, Any] = {
 }
 
 
-def _with_row_added(posted: QueryDict) -> QueryDict:
+def with_row_added(posted: QueryDict) -> QueryDict:
     data = posted.copy()
     if (prefix := data.get("add")) in ROWS:
         count = ROWS[prefix](data, prefix=prefix).total_form_count()
@@ -120,7 +120,7 @@ def _open(request: PageRequest, question: QuestionForm, rows: dict[str, Any]) ->
 
 @page(who=(Ability.SUBMIT,), methods=GET_OR_POST)
 def new_case(request: PageRequest) -> HttpResponse:
-    data = _with_row_added(request.POST) if request.method == "POST" else None
+    data = with_row_added(request.POST) if request.method == "POST" else None
     domains = domains_for(request.access, Ability.SUBMIT)
     question = QuestionForm(data, initial={"nonce": secrets.token_hex(16), "domain": request.GET.get("domain")})
     question.fields["domain"].choices = [(name, name) for name in domains]  # type: ignore[attr-defined]

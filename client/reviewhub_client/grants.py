@@ -130,11 +130,13 @@ def until_granted(action: str, case: Case, deadline: float, read: Callable[[Effe
         (effect,) = (effect for effect in case.effects if effect.action == action)
         body = {"action": action, "target": effect.target, "params": effect.params, "attempt": attempt}
         try:
-            yield Request("POST", path("review-cases", case.id, "redeem"), body, repeatable=True)
+            reply = yield Request("POST", path("review-cases", case.id, "redeem"), body, repeatable=True)
         except Problem as problem:
             if problem.status != 409:
                 raise
         else:
+            if not isinstance(reply, dict) or reply.get("attempt") != attempt:
+                raise Unavailable(f"Something other than ReviewHub answered for the grant of {case.id}.")
             return Grant(case, attempt, arguments)
         case = yield from get_case(case.id)
         yield from _approved_effect(action, case)

@@ -32,6 +32,13 @@ BODIES = {
     **dict.fromkeys(("backtest", "drafts"), PACK),
     **dict.fromkeys(("evidence", "comments"), TEXT),
     "human-decisions": {"decision": "APPROVE", "revision": 1, **WHY},
+    **dict.fromkeys(
+        ("goals/approve", "goals/retry", "goals/done", "goals/abandon", "goals/take-over"), {"revision": 1}
+    ),
+    **dict.fromkeys(("goals/claim", "goals/<str:id>", "goals/submissions", "goals/progress"), {"domain": None}),
+    "goals/goals": {"domain": "work", "description": "Do it."},
+    "goals/plan": {"plan": "So."},
+    "goals/tools": {"tool": "deploy"},
     "labels": {"truth": "support"},
     "dependencies": {"depends_on": [], **WHY},
     "review-cases/incident": {"action": "release", **WHY},

@@ -17,6 +17,7 @@ from cases.autonomy.freezing import start_attempts
 from cases.autonomy.watching import follow_certificates
 from cases.calibration import refitting
 from cases.degrading import degrade_where_needed
+from cases.goals.outage import meet_outage
 from cases.panel.lane import PanelLane
 from cases.trials.lane import TrialLane
 from effects.lane import EffectLane
@@ -65,6 +66,7 @@ class Chore:
 
 
 def beat_heart() -> bool:
+    meet_outage(Heartbeat.objects.order_by("-at").values_list("at", flat=True).first())
     now = timezone.now()
     Heartbeat.objects.update_or_create(id=f"{socket.gethostname()}:{os.getpid()}", defaults={"at": now})
     Heartbeat.objects.filter(at__lt=now - timedelta(days=1)).delete()

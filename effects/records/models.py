@@ -14,6 +14,7 @@ class Record(Row):
     domain = models.ForeignKey(Domain, **LASTING)
     status = models.CharField(max_length=10, choices=choices(Status))
     version = models.PositiveIntegerField(default=0)
+    held_in = models.CharField(max_length=64, null=True, help_text="Its domain, while readers get it.")  # noqa: DJ001
     text = models.TextField(blank=True, help_text="Its words, folded for searching.")
     subject = models.CharField(max_length=500, blank=True)
     object = models.CharField(max_length=500, blank=True)
@@ -31,6 +32,8 @@ class Record(Row):
             models.Index(fields=["status", "id"], name="records_by_status"),
             models.Index(fields=["domain", "status", "id"], name="records_of_domain"),
             models.Index(fields=["subject", "id"], name="records_of_subject"),
+            where_set("id", present="held_in", name="records_held"),
+            where_set("held_in", "id", name="records_held_in"),
             where_set("pair", name="records_of_pair"),
             where_set("case", name="records_of_case"),
             where_set("due_at", name="records_due"),

@@ -64,12 +64,10 @@ def search_records(access: Access, search: Search) -> QuerySet[Record]:
     else:
         found = found.filter(*(Q(text__contains=word) for word in plain(search.q).split()[:MOST_WORDS]))
     statuses = {"held": HELD_TRUE, "all": (), "quarantined": ()}.get(search.status, (search.status,))
-    if search.status == "held":
-        found = found.filter(erased_at=None)
+    if not search.as_of and search.status == "held":
+        return found.filter(held_in=search.domain) if search.domain else found.filter(held_in__isnull=False)
     if not search.as_of:
-        # Written as an exclusion where it is most of the table, so that the list walks one index in order.
-        others = [status for status in Status if status not in statuses]
-        return found.exclude(status__in=others) if len(statuses) > 1 else found.filter(*(Q(status=s) for s in statuses))
+        return found.filter(status__in=statuses) if statuses else found
     # Ids follow the clock but for transactions that overlap, which the newest few of that time cover.
     then = Record.objects.filter(created_at__lte=search.as_of)
     found = found.filter(id__lte=max(then.order_by("-created_at").values_list("id", flat=True)[:1000], default=0))

@@ -5,7 +5,7 @@ from typing import Any
 
 from cases.models import Case
 from cases.work import Work
-from effects.records.lifecycle import WORDING, Change, State, id_of_record, moved, state_of
+from effects.records.lifecycle import HELD_TRUE, WORDING, Change, State, id_of_record, moved, state_of
 from effects.records.models import Record, RecordKey, RecordVersion
 from policies.records import Wording, plain
 from reviewhub.core.documents import canonical
@@ -52,6 +52,7 @@ def columns_for(domain: str, state: State) -> dict[str, Any]:
     return {
         "status": state.status,
         "version": state.version,
+        "held_in": domain if state.status in HELD_TRUE and state.wording else None,
         "text": plain(" ".join(words.values())),
         "subject": words["subject"],
         "object": words["object"],

@@ -32,6 +32,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("version", models.PositiveIntegerField(default=0)),
+                ("held_in", models.CharField(help_text="Its domain, while readers get it.", max_length=64, null=True)),
                 ("text", models.TextField(blank=True, help_text="Its words, folded for searching.")),
                 ("subject", models.CharField(blank=True, max_length=500)),
                 ("object", models.CharField(blank=True, max_length=500)),
@@ -211,6 +212,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="record",
             index=models.Index(fields=["subject", "id"], name="records_of_subject"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(condition=models.Q(("held_in__isnull", False)), fields=["id"], name="records_held"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("held_in__isnull", False)), fields=["held_in", "id"], name="records_held_in"
+            ),
         ),
         migrations.AddIndex(
             model_name="record",

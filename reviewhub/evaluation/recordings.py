@@ -11,7 +11,7 @@ from reviewers.autonomy.votes import SIGN, Votes
 from reviewhub.core.errors import Invalid, TooLarge
 from reviewhub.evaluation.judging import Recording
 from reviewhub.importing.formats import document_in
-from reviewhub.importing.reading import BadRow, Header, Options, Row
+from reviewhub.importing.reading import TRUTH_WORDS, BadRow, Header, Options, Row, keyword
 from reviewhub.importing.text import as_text
 
 COLUMNS = ("item", "reviewer", "family", "verdict", "confidence", "truth")
@@ -29,7 +29,7 @@ def _name(row: Row, column: str) -> str:
 
 
 def _cell(row: Row, column: str) -> str:
-    text = _name(row, column).lower()
+    text = keyword(_name(row, column))
     return "" if text in NOTHING else text
 
 
@@ -63,6 +63,7 @@ def read_recording(file: IO[bytes], encoding: str = "utf-8") -> Recording:
     for row in _rows(file, encoding):
         item, reviewer = _name(row, "item"), _name(row, "reviewer")
         verdict, truth = _cell(row, "verdict"), _cell(row, "truth")
+        truth = TRUTH_WORDS.get(truth, truth)
         if not item or not reviewer:
             raise _refusal(row, f"there is no {'reviewer' if item else 'item'}")
         if verdict not in SIGN:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
+from functools import lru_cache
 
 from dateutil import parser
 
@@ -19,6 +20,7 @@ NUMBER = {
     )
     for name, (decimal, group) in MARKS.items()
 }
+BOOLEANS = {"true": True, "false": False}
 WITH_UNIT = re.compile(r"[$€£¥] ?[-0-9.,]+|[-0-9.,]+ ?(?:[%$€£¥]|[A-Za-z]{1,3})")
 
 
@@ -29,7 +31,10 @@ def _zone(name: str | None, offset: int | None) -> tzinfo | None:
     return None if offset is None else timezone(timedelta(seconds=offset))
 
 
+@lru_cache(maxsize=1024)
 def _moment(text: str, order: str) -> datetime | None:
+    if len(text) > 80:
+        return None
     # The library reads GMT+2 as two hours behind, as POSIX does and people do not.
     text = re.sub(r"(?i)\b(?:GMT|UTC) ?(?=[+-]\d)", "", text)
     day_first = order == "day-first" and not re.match(r"\d{4}", text)
@@ -47,7 +52,7 @@ def _moment(text: str, order: str) -> datetime | None:
     return one if one == other and in_order and not text.isdigit() else None
 
 
-def _is_iso(text: str) -> bool:
+def is_iso(text: str) -> bool:
     try:
         datetime.fromisoformat(text.upper())
     except ValueError:
@@ -55,35 +60,36 @@ def _is_iso(text: str) -> bool:
     return True
 
 
-class DateColumn:
-    def __init__(self, name: str, order: str | None) -> None:
-        self._name, self._given = name, order
+class Dates:
+    """All of a file's dates, as one program wrote them all."""
+
+    def __init__(self, order: str | None) -> None:
+        self._given = order
         self._shown: set[str] = set()
         self._doubt = ""
 
-    def see(self, line: int, text: str) -> None:
-        if self._given or _is_iso(text):
+    def see(self, line: int, name: str, text: str) -> None:
+        if self._given or is_iso(text):
             return
         readings = {order: moment for order in ORDERS if (moment := _moment(text, order))}
         if len(readings) == 1:
             self._shown.update(readings)
         elif len(set(readings.values())) > 1 and not self._doubt:
             either = " or ".join(f"{moment.day} {moment:%B}" for moment in readings.values())
-            self._doubt = f"Line {line}: {self._name} {text!r} may be {either}."
+            self._doubt = f"Line {line}: {name} {text!r} may be {either}."
 
-    def settle(self) -> str | None:
+    def settle(self) -> None:
         if self._doubt and len(self._shown) != 1:
             raise NeedsOption(self._doubt, "dates", "Pass --dates day-first or --dates month-first.", code="ambiguous")
-        return None
 
-    def read(self, text: str) -> str:
-        if _is_iso(text):
+    def read(self, name: str, text: str) -> str:
+        if is_iso(text):
             return text
         for order in [self._given] if self._given else sorted(self._shown) or ORDERS:
             if moment := _moment(text, order):
                 return moment.isoformat()
         kind = f"{self._given} date" if self._given else "date"
-        raise Invalid(f"{self._name}: {text!r} is not a whole {kind} in a known zone, such as 2027-01-02 09:12+01:00")
+        raise Invalid(f"{name}: {text[:80]!r} is not a whole {kind} in a known zone, such as 2027-01-02 09:12+01:00")
 
 
 def _narrow(text: str) -> str:
@@ -103,18 +109,19 @@ def _number(text: str, mark: str) -> int | float | None:
     return float(plain) if Decimal(repr(float(plain))) == Decimal(plain) else None
 
 
-class NumberColumn:
-    """Numbers if every cell is one, and otherwise text."""
+class AttributeColumn:
+    """Numbers if every cell is one, booleans if every cell is true or false, and otherwise text."""
 
     def __init__(self, name: str, given: str | None, usual: str | None) -> None:
         self._name, self._usual = name, usual
         self._marks = [given] if given else list(MARKS)
         self._doubt = self._odd_one = ""
-        self._numbers = self._cells = 0
+        self._numbers = self._booleans = self._cells = 0
 
     def see(self, line: int, text: str) -> None:
         readings = {mark: number for mark in MARKS if (number := _number(text, mark)) is not None}
         self._cells += 1
+        self._booleans += text.lower() in BOOLEANS
         self._numbers += bool(readings or WITH_UNIT.fullmatch(text))
         self._marks = [mark for mark in self._marks if mark in readings]
         if not self._marks:
@@ -122,8 +129,14 @@ class NumberColumn:
         elif len(set(readings.values())) > 1 and not self._doubt and ("," in text or not self._usual):
             self._doubt = f"Line {line}: {self._name} {text!r} may be {' or '.join(map(str, readings.values()))}."
 
-    def settle(self) -> str | None:
-        """Returns what the person importing should know."""
+    @property
+    def shown_mark(self) -> str | None:
+        return self._marks[0] if len(self._marks) == 1 else None
+
+    def settle(self, files_mark: str | None) -> str | None:
+        """`files_mark` is the one that the other columns show. Returns what the person importing should know."""
+        if self._doubt and len(self._marks) > 1 and files_mark:
+            self._marks = [files_mark]
         if self._doubt and len(self._marks) > 1:
             raise NeedsOption(self._doubt, "decimal", "Pass --decimal point or --decimal comma.", code="ambiguous")
         if not self._marks and self._numbers * 2 >= self._cells:
@@ -131,4 +144,6 @@ class NumberColumn:
         return f"The column {self._name} was read with a decimal comma." if self._marks == ["comma"] else None
 
     def read(self, text: str) -> str | int | float | None:
+        if self._booleans == self._cells:
+            return BOOLEANS[text.lower()]
         return _number(text, self._marks[0]) if self._marks else text

@@ -6,7 +6,7 @@ from typing import IO
 
 from reviewhub.core.errors import Invalid
 from reviewhub.importing.json_lines import JsonLines
-from reviewhub.importing.reading import Document, NeedsOption, Options
+from reviewhub.importing.reading import FENCE, Document, NeedsOption, Options
 from reviewhub.importing.table import Table
 
 KIND_OF_SUFFIX: dict[str, Callable[[IO[str], Options], Document]] = {
@@ -23,7 +23,7 @@ def refuse_workbook(name: str) -> None:
 
 def document_in(text: IO[str], name: str, options: Options) -> Document:
     text.seek(0)
-    if not (first := next(filter(str.strip, text), "")):
+    if not (first := next((line for line in text if line.strip() and not FENCE.fullmatch(line.strip())), "")):
         raise Invalid("The file is empty.")
     if "\x00" in first:
         advice = "Save it as CSV UTF-8, or if it is UTF-16, pass --encoding utf-16."

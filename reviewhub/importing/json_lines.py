@@ -6,7 +6,7 @@ from typing import IO
 
 from reviewhub.core import documents
 from reviewhub.core.errors import Invalid, Problem
-from reviewhub.importing.reading import BadRow, Options, Row
+from reviewhub.importing.reading import FENCE, BadRow, Options, Row
 
 
 class JsonLines:
@@ -27,7 +27,7 @@ class JsonLines:
         self._text.seek(0)
         for number, line in enumerate(self._text, 1):
             # Joining files leaves their byte-order marks at the starts of lines.
-            if line := line.lstrip("\ufeff").strip():
+            if (line := line.lstrip("\ufeff").strip()) and not FENCE.fullmatch(line):
                 try:
                     yield self._row(number, line)
                 except Problem as problem:

@@ -1,6 +1,7 @@
 """What every kind of file is read into, and the choices that a file cannot make for itself."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,9 @@ from policies.signal import SignalBody
 from reviewhub.core.errors import Invalid
 
 TRUTH = "truth"
+TRUTH_WORDS = dict.fromkeys(("true", "yes", "1", "supported", "supports"), "support")
+TRUTH_WORDS |= dict.fromkeys(("false", "no", "0", "refuted", "refutes"), "oppose")
+FENCE = re.compile(r"```\w*")  # Around what was pasted from a chat.
 FIELDS = frozenset({*SignalBody.model_fields, TRUTH})
 
 
@@ -19,6 +23,11 @@ class NeedsOption(Invalid):
     def __init__(self, cause: str, option: str, advice: str, *, code: str | None = None) -> None:
         super().__init__(f"{cause} {advice}", code=code)
         self.cause, self.option = cause, option
+
+
+def keyword(value: Any) -> str:
+    """`Support.` and its full-width spelling are both `support`."""
+    return "" if value is None else unicodedata.normalize("NFKC", str(value)).strip().rstrip(".").casefold()
 
 
 def _plain(name: str) -> str:

@@ -1,22 +1,21 @@
 """From a file's rows to signals."""
 
 import re
-import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from cases.evidence import DATES as EVIDENCE_DATES
 from reviewhub.core import documents
 from reviewhub.core.errors import Invalid, Problem
-from reviewhub.importing.columns import DateColumn, NumberColumn
-from reviewhub.importing.reading import FIELDS, TRUTH, Document, Options, Row
+from reviewhub.importing.columns import AttributeColumn, Dates, is_iso
+from reviewhub.importing.reading import FIELDS, TRUTH, TRUTH_WORDS, Document, Options, Row, keyword
 
 DATES = ("occurred_at", "expires_at")
 LISTS = ("evidence", "effects", "depends_on")
 OBJECTS = ("attributes", "priority_vector")
 LONGEST_TRUTH = 16
-TRUTH_WORDS = dict.fromkeys(("true", "yes", "1", "supported", "supports"), "support")
-TRUTH_WORDS |= dict.fromkeys(("false", "no", "0", "refuted", "refutes"), "oppose")
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,21 @@ def _from_cell(key: str, text: str) -> Any:
 
 def _as_evidence(item: Any) -> Any:
     if not isinstance(item, str):
-        return item
+        return dict(item) if isinstance(item, dict) else item
     return {"url" if re.fullmatch(r"https?://\S+", item) else "text": item}
 
 
+def _spelled_dates(evidence: Any) -> list[tuple[dict[str, Any], str]]:
+    """Each item and key whose date is not ISO 8601, in which a year or a month alone will do for evidence."""
+    items = [item for item in evidence or () if isinstance(item, dict)]
+    texts = [(item, name) for item in items for name in EVIDENCE_DATES if isinstance(item.get(name), str)]
+    return [
+        (item, name) for item, name in texts if not (is_iso(item[name]) or re.fullmatch(r"\d{4}(-\d\d)?", item[name]))
+    ]
+
+
 def _truth(value: Any) -> str:
-    word = "" if value is None else unicodedata.normalize("NFKC", str(value)).strip(" .").casefold()
+    word = keyword(value)
     if len(word) > LONGEST_TRUTH or isinstance(value, dict | list):
         raise Invalid(f"truth: must be a word of at most {LONGEST_TRUTH} characters, such as support or oppose")
     return TRUTH_WORDS.get(word, word)
@@ -53,19 +61,29 @@ class Translation:
 
     def __init__(self, document: Document, domain: str, options: Options, on_row: Callable[[int], object]) -> None:
         self._domain, self._options, self._from_text = domain, options, document.holds_only_text
-        self._columns: dict[str, DateColumn | NumberColumn] = {k: DateColumn(k, options.date_order) for k in DATES}
+        self._dates = Dates(options.date_order)
+        self._columns: dict[str, AttributeColumn] = {}
         self.total = 0
         other_domains = False
         for row in document.rows():
             self.total += 1
             on_row(self.total)
             for key, value in row.values.items() if isinstance(row, Row) else ():
-                if self._from_text and key not in FIELDS and key not in self._columns:
-                    self._columns[key] = NumberColumn(key, options.decimal, document.usual_decimal)
-                if key in self._columns and isinstance(value, str):
-                    self._columns[key].see(row.line, value.strip())
+                if self._from_text and key not in FIELDS:
+                    if key not in self._columns:
+                        self._columns[key] = AttributeColumn(key, options.decimal, document.usual_decimal)
+                    self._columns[key].see(row.line, value)
+                elif key in DATES and isinstance(value, str):
+                    self._dates.see(row.line, key, value.strip())
+                elif key == "evidence":
+                    with suppress(Problem):  # The second reading reports it.
+                        for item, name in _spelled_dates(self._structured(key, value)):
+                            self._dates.see(row.line, name, item[name].strip())
                 other_domains |= key == "domain" and value not in (domain, "", None)
-        self.notes = [*document.notes, *filter(None, (column.settle() for column in self._columns.values()))]
+        self._dates.settle()
+        marks = {column.shown_mark for column in self._columns.values()} - {None}
+        files_mark = marks.pop() if len(marks) == 1 else None
+        self.notes = [*document.notes, *filter(None, (column.settle(files_mark) for column in self._columns.values()))]
         if other_domains:
             self.notes.append(f"Every row goes to {domain}. A row's own domain is kept as an attribute.")
 
@@ -88,11 +106,20 @@ class Translation:
     def _value(self, key: str, value: Any) -> Any:
         if isinstance(value, str):
             if key in self._columns:
-                return self._columns[key].read(value.strip()) if value.strip() else None
+                return self._columns[key].read(value)
+            if key in DATES:
+                return self._dates.read(key, value.strip()) if value.strip() else None
             if key in ("risk", "priority"):
                 return value.strip().upper() or None
-            if self._from_text and key in LISTS + OBJECTS:
-                value = _from_cell(key, value)
+        value = self._structured(key, value)
+        for item, name in _spelled_dates(value) if key == "evidence" else ():
+            moment = self._dates.read(name, item[name].strip())
+            item[name] = moment if re.search(r"(?i):|\d ?[ap]m\b", item[name]) else moment[:10]
+        return value
+
+    def _structured(self, key: str, value: Any) -> Any:
+        if isinstance(value, str) and self._from_text and key in LISTS + OBJECTS:
+            value = _from_cell(key, value)
         if key in LISTS and value is not None and not isinstance(value, list):
             value = [value] if value else []
         return [_as_evidence(item) for item in value] if key == "evidence" and value else value

@@ -8,7 +8,7 @@ from typing import IO
 
 from policies.signal import MAX_SIGNAL_BYTES
 from reviewhub.core.errors import Invalid
-from reviewhub.importing.reading import BadRow, NeedsOption, Options, Row
+from reviewhub.importing.reading import FENCE, BadRow, NeedsOption, Options, Row
 
 SEPARATORS = ",;\t|"
 TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
@@ -85,7 +85,7 @@ class Table:
             # Joined files repeat their header.
             if line <= self._header_line or [cell.lstrip("\ufeff") for cell in cells] == self._header:
                 continue
-            if cells == ["```"]:  # The end of a table that was pasted from a chat.
+            if len(cells) == 1 and FENCE.fullmatch(cells[0]):
                 continue
             if self._is_a_total(cells):
                 yield BadRow(line, "this looks like a spreadsheet's total; remove it")

@@ -1,4 +1,5 @@
 import csv
+import json
 import random
 import re
 
@@ -64,6 +65,14 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_decisions(evaluate):
     saved = ("Panel export\n" + joined(european, ";")).replace("\n", "\r\n").encode("utf-8-sig")
     percent = [CASES[0], *([*row[:4], f"{float(row[4]):.0%}", row[5]] for row in CASES[1:])]
     assert evaluate(saved, joined(percent, "\t").encode("utf-16"), "10%") == evaluate()
+
+
+def test_json_lines_and_other_spellings_of_the_words_give_the_same_decisions(evaluate):
+    spelled = [
+        [*row[:3], f"{row[3]}.", row[4].replace("0", "０"), str(row[5] == "support").upper()] for row in HISTORY[1:]
+    ]
+    lines = "".join(json.dumps(dict(zip(CASES[0], row, strict=True))) + "\n" for row in CASES[1:])
+    assert evaluate([HISTORY[0], *spelled], lines.encode()) == evaluate()
 
 
 @pytest.mark.parametrize(

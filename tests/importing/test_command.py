@@ -1,3 +1,6 @@
+from tests.support.examples import examples_in, in_shell
+
+
 def test_the_command_works_on_an_empty_folder_reports_bad_rows_and_repeats_nothing(embedded):
     (embedded.folder / "rows.csv").write_text("statement,risk,\x1b[2J\nFirst,,1\nSecond,R9,2\nThird,,x\n")
     first = embedded.run("import", "rows.csv", "--domain", "default", check=False)
@@ -15,3 +18,12 @@ def test_the_command_works_on_an_empty_folder_reports_bad_rows_and_repeats_nothi
     ]:
         refused = embedded.run("import", *arguments, check=False)
         assert (refused.returncode, cause in refused.stderr, "Traceback" in refused.stderr) == (1, True, False)
+
+
+def test_the_manuals_session_prints_what_it_shows(embedded):
+    (session,) = examples_in("importing.md", "console")
+    (_, content), *steps = [step.split("\n", 1) for step in session.split("$ ")[1:]]
+    (embedded.folder / "claims.csv").write_text(content)
+    for command, shown in steps:
+        printed = in_shell(embedded, command, check=False)
+        assert sorted(printed.removeprefix("\ufeff").splitlines()) == sorted(shown.splitlines())

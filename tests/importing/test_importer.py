@@ -73,11 +73,28 @@ def test_a_table_reads_the_same_however_it_was_saved(hub, content):
         (["0.1234567890123456789", "1"], ["0.1234567890123456789", "1"]),
         (["+4930123456", "1"], ["+4930123456", "1"]),
         (["10²", "NaN"], ["10²", "NaN"]),
+        (["TRUE", "false"], [True, False]),
+        (["true", "maybe"], ["true", "maybe"]),
     ],
 )
 def test_a_column_is_numbers_only_if_all_of_it_is_and_no_digit_is_lost(hub, cells, values):
     column("n", *cells)
     assert [attributes["n"] for attributes in stored("attributes")] == values
+
+
+def test_one_column_can_show_how_another_spells_its_numbers_and_dates(hub):
+    run("type;amount;count;occurred_at;expires_at\nx;12,25;1.200;14/01/2027;01/02/2031\n")
+    assert (stored("attributes"), stored("expires_at")) == (
+        [{"amount": 12.25, "count": 1200}],
+        ["2031-02-01T00:00:00Z"],
+    )
+
+
+def test_the_dates_of_evidence_may_be_spelled_too_and_stay_as_precise_as_they_were(hub):
+    item = {"text": "A", "published_at": "30/12/2026", "observed_at": "01/02/2027 10:30", "valid_from": "2026-12"}
+    assert run("```json\n" + lines({"type": "x", "evidence": [item]}) + "```\n", "-")[1] == {}
+    dates = {"published_at": "2026-12-30", "observed_at": "2027-02-01T10:30:00", "valid_from": "2026-12"}
+    assert Evidence.objects.get().dates == dates
 
 
 @pytest.mark.parametrize("odd", ["n/a", "$5"])
@@ -133,6 +150,7 @@ def test_an_ambiguous_file_is_refused_whole_until_an_option_settles_it(hub, name
         ("a.csv", "statement,Statement\nA,B\n", "two columns are named statement"),
         ("a.csv", "statement\nFine\nZoë\n".encode("cp1252"), "Line 3 is not utf-8.*--encoding"),
         ("a.csv", "statement\nFine\n".encode("utf-16-le"), "--encoding utf-16"),
+        ("a.xlsx", b"PK\x03\x04\xff", "workbook"),
         ("a.json", '[\n{"statement": "A"}\n]', "one JSON document"),
     ],
 )

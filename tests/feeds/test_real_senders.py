@@ -1,7 +1,6 @@
 """The manual's examples, with a real Alertmanager and the CloudEvents SDK, against a real server."""
 
 import os
-import shlex
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -10,7 +9,7 @@ import httpx
 import pytest
 
 from tests.support.deployment import Deployment
-from tests.support.examples import examples_in
+from tests.support.examples import examples_in, in_shell
 from tests.support.servers import Process, eventually, free_port, listening
 
 QUICKLY = "  group_wait: 0s\n  group_interval: 200ms\n  repeat_interval: 200ms\nreceivers:"
@@ -48,8 +47,7 @@ class Alertmanager(Process):
 def test_a_real_alertmanager_fires_repeats_and_resolves_an_alert_and_one_case_results(server, domain, priority):
     (commands,), (configuration,) = examples_in("alerts.md", "sh"), examples_in("alerts.md", "yaml")
     if domain == "alerts":
-        script = f'reviewhub() {{ {shlex.join(map(str, server.program))} "$@"; }}\n{commands}'
-        subprocess.run(["sh", "-ec", script], env=server.env, cwd=server.folder, check=True)
+        in_shell(server, commands)
     else:
         (server.folder / "reviewhub.token").write_text(server.token)
         configuration = configuration.replace("?domain=alerts", "")

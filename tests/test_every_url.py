@@ -32,10 +32,8 @@ BODIES = {
     **dict.fromkeys(("backtest", "drafts"), PACK),
     **dict.fromkeys(("evidence", "comments"), TEXT),
     "human-decisions": {"decision": "APPROVE", "revision": 1, **WHY},
-    **dict.fromkeys(
-        ("goals/approve", "goals/retry", "goals/done", "goals/abandon", "goals/take-over"), {"revision": 1}
-    ),
-    **dict.fromkeys(("goals/claim", "goals/<str:id>", "goals/submissions", "goals/progress"), {"domain": None}),
+    **{f"goals/{act}": {"revision": 1} for act in ("approve", "retry", "done", "abandon", "take-over")},
+    **{f"goals/{act}": {"domain": None} for act in ("claim", "<str:id>", "submissions", "progress")},
     "goals/goals": {"domain": "work", "description": "Do it."},
     "goals/plan": {"plan": "So."},
     "goals/tools": {"tool": "deploy"},

@@ -12,7 +12,7 @@ class Standing(models.Model):
     """One agent in one domain. Its scores and limits are worked out from its findings and sanctions."""
 
     domain_id = models.CharField(max_length=64)
-    account = models.CharField(max_length=150, db_index=True)
+    account = models.CharField(max_length=150)
 
     right = models.FloatField(default=0)
     wrong = models.FloatField(default=0)
@@ -29,7 +29,7 @@ class Standing(models.Model):
     acts_this_hour = models.PositiveIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["domain_id", "account"], name="one_standing_per_domain")]
+        constraints = [models.UniqueConstraint(fields=["account", "domain_id"], name="one_standing_per_domain")]
 
     def reputation(self, now: datetime, policy: StandingPolicy) -> Reputation:
         labels = Beta(self.right, self.wrong, self.judged_at)

@@ -34,16 +34,22 @@ def visible_sanctions(access: Access) -> QuerySet[Sanction]:
     return Sanction.objects.filter(seen).select_related("standing")
 
 
+def find_sanction(access: Access, number: str) -> Sanction:
+    wanted = int(number) if number.isdecimal() and len(number) < 10 else 0
+    if found := visible_sanctions(access).filter(id=wanted).first():
+        return found
+    raise NotFound(f"There is no sanction {number[:40]} that you may see.")
+
+
 def lock_sanction(access: Access, number: str) -> Sanction:
-    wanted = visible_sanctions(access).filter(id=int(number) if number.isdecimal() and len(number) < 10 else 0)
-    if (found := wanted.first()) is None:
-        raise NotFound(f"There is no sanction {number[:40]} that you may see.")
-    lock_standings([(found.standing.domain_id, found.standing.account)])
-    return wanted.get()
+    """An agent's sanctions change only while its standing is locked."""
+    standing = find_sanction(access, number).standing
+    lock_standings([(standing.domain_id, standing.account)])
+    return find_sanction(access, number)
 
 
 def unfaded(standing: Standing, now: datetime) -> QuerySet[Sanction]:
-    return Sanction.objects.filter(standing_id=standing.pk, lifted_at=None, fades_at__gt=now)
+    return Sanction.objects.filter(standing_id=standing.pk or 0, lifted_at=None, fades_at__gt=now)
 
 
 def impose(actor: str, agent: Agent, misconduct: Misconduct, case_id: int, reason: str, *, ban: bool) -> Sanction:

@@ -1,7 +1,6 @@
 import django.db.models.deletion
-from django.db import migrations, models
-
 import reviewhub.core.fields
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
@@ -53,7 +52,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("domain_id", models.CharField(max_length=64)),
-                ("account", models.CharField(db_index=True, max_length=150)),
+                ("account", models.CharField(max_length=150)),
                 ("right", models.FloatField(default=0)),
                 ("wrong", models.FloatField(default=0)),
                 ("judged", models.PositiveIntegerField(default=0)),
@@ -69,7 +68,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("domain_id", "account"), name="one_standing_per_domain")
+                    models.UniqueConstraint(fields=("account", "domain_id"), name="one_standing_per_domain")
                 ],
             },
         ),

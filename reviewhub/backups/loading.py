@@ -59,6 +59,7 @@ def replacing_everything() -> Iterator[None]:
         raise Conflict("ReviewHub is running on this database. Stop `serve` and `worker` first.")
     # SQLite changes a schema inside a transaction only if this was done before it.
     with connection.constraint_checks_disabled(), transaction.atomic():
+        tables.wait_for_the_disk()
         tables.drop_every_table()
         yield
 

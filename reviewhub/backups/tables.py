@@ -28,6 +28,13 @@ def _quoted(*names: str) -> str:
     return ", ".join(map(connection.ops.quote_name, names))
 
 
+def wait_for_the_disk() -> None:
+    """PostgreSQL would take a transaction that waits for a slow file for that of a frozen process, and end it."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+
+
 def read_rows(model: Model) -> Iterator[list[list[Any]]]:
     columns = columns_of(model)
     encoders = [encoder(column) for column in columns.values()]

@@ -12,7 +12,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from reviewhub.backups.archive import Header, writing_archive
-from reviewhub.backups.tables import columns_of, last_id, models_by_table, read_rows
+from reviewhub.backups.tables import columns_of, last_id, models_by_table, read_rows, wait_for_the_disk
 from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Conflict
 
@@ -32,6 +32,7 @@ def _at_one_moment() -> Iterator[None]:
     else:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            wait_for_the_disk()
             yield
 
 

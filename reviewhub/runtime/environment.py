@@ -90,7 +90,7 @@ def database(folder: Path) -> dict[str, Any]:
         pool = {"min_size": 1, "max_size": 10, "timeout": 5, "reconnect_timeout": 3}
         options = {"pool": pool, "server_side_binding": True, "prepare_threshold": 2, "connect_timeout": 5}
         # By this name, a restore tells its own connections from those of a ReviewHub that is running.
-        options["application_name"] = f"reviewhub {secrets.token_hex(4)}"
+        options["fallback_application_name"] = f"reviewhub {secrets.token_hex(4)}"
         return {**given, "ENGINE": "reviewhub.runtime.postgresql", "OPTIONS": options | given.get("OPTIONS", {})}
     if given.get("NAME") == ":memory:":
         raise ImproperlyConfigured("REVIEWHUB_DATABASE_URL must name a file, like sqlite:////srv/reviewhub.sqlite3")

@@ -64,7 +64,8 @@ def test_signing_in_forms_and_long_polls_work_through_the_proxy(embedded, public
         assert from_elsewhere.status_code == 403
 
         assert not poll.done()
-        page.get_by_role("button", name="Approve").first.click()
+        page.get_by_role("radio", name="Approve", exact=True).check()
+        page.get_by_role("button", name="Submit").click()
         assert poll.result().json()["outcome"] == "APPROVED"
         too_large = client.post("/api/v1/signals", content=b" " * (10 * 2**20 + 1), headers=token)
         assert too_large.json()["code"] == "too_large"

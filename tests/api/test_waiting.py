@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from cases.models import Case
 from reviewhub.api import waiting as long_polls
 from reviewhub.core.accounts import revoke_token
 from tests.support.servers import eventually
@@ -42,6 +43,21 @@ def test_a_sender_is_answered_once_its_grant_is_released_and_not_on_the_way_ther
             step()
 
     assert poll(hub.submitter, case_id, review_then_approve).data["effects"][0]["status"] == "released"
+
+
+def test_a_sender_does_not_wait_for_the_lane_to_release_its_grant(hub, poll):
+    case_id = waiting(hub, EMAIL)
+    assert poll(hub.submitter, case_id, lambda: hub.reviewer.decide(case_id)).data["effects"][0]["status"] == "released"
+
+
+def test_one_query_finds_only_the_waits_whose_case_has_changed(hub, django_assert_num_queries):
+    hub.configure()
+    labels = [waiting(hub, EMAIL) for _ in range(2)]
+    still, before = map(long_polls._seen, Case.objects.order_by("id"))
+    act(hub.reviewer, labels[1], "comments", text="Seen.")
+    after, gone = long_polls._seen(Case.objects.latest("id")), (10**12, 2)
+    with django_assert_num_queries(1):
+        assert long_polls._changed([still, before, after, gone]) == {before, gone}
 
 
 @pytest.mark.parametrize(

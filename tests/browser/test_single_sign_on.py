@@ -61,9 +61,9 @@ def test_a_new_account_has_no_rights_until_a_group_gives_it_some_and_loses_them_
     expect(page.get_by_role("heading", name="This account has no role yet")).to_be_visible()
     assert page.goto("/accounts/password/change/").url.endswith("/accounts/security/")
 
-    page = sign_in(site, browser, "g", at="/queue?x=1", **grace, groups=["Review Team"])
+    page = sign_in(site, browser, "g", at="/queue/?x=1", **grace, groups=["Review Team"])
     expect(page.get_by_role("heading", name="Queue", exact=True)).to_be_visible()
-    assert page.url.endswith("/queue?x=1")
+    assert page.url.endswith("/queue/?x=1")
 
     sign_in(site, browser, "g", **grace, groups=[])
     assert page.reload().status == 403

@@ -79,6 +79,16 @@ def _fault_in_text(text: str) -> str | None:
     return None
 
 
+def fault_in_scalar(value: Any) -> str | None:
+    if isinstance(value, str):
+        return _fault_in_text(value)
+    if isinstance(value, _Unstorable):
+        return value.cause
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        return INEXACT
+    return f"{value} is not JSON" if isinstance(value, float) and not math.isfinite(value) else None
+
+
 def check(value: Any, path: tuple[str | int, ...] = ()) -> None:
     cause = None
     if isinstance(value, str):
@@ -90,12 +100,8 @@ def check(value: Any, path: tuple[str | int, ...] = ()) -> None:
             if isinstance(key, str) and (cause := _fault_in_text(key)):
                 break
             check(member, (*path, key))
-    elif isinstance(value, _Unstorable):
-        cause = value.cause
-    elif isinstance(value, int) and not -(2**63) <= value < 2**64:
-        cause = INEXACT
-    elif isinstance(value, float) and not math.isfinite(value):
-        cause = f"{value} is not JSON"
+    else:
+        cause = fault_in_scalar(value)
     if cause:
         raise Invalid(f"{dotted(path) or 'body'}: {cause}", field=dotted(path))
 

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import kombu.exceptions
-import redis
 from django import db
+from django.conf import settings
 
-UNREACHABLE = (db.OperationalError, db.InterfaceError, kombu.exceptions.OperationalError, redis.RedisError)
+UNREACHABLE: tuple[type[Exception], ...] = (db.OperationalError, db.InterfaceError, kombu.exceptions.OperationalError)
+if settings.REDIS_URL:  # The library costs the one-process set-up 7 MB.
+    import redis
+
+    UNREACHABLE += (redis.RedisError,)
 
 
 class Outage:

@@ -56,7 +56,9 @@ class Agents:
             self._stage.at(today - timedelta(days=8 - number, hours=2), partial(self._write, *record))
 
     def _join(self) -> None:
-        reviewers = [{"id": name, "kind": "external", "account": name, "domains": [DOMAIN]} for name in VOTERS]
+        # They do not run in the demo, so a visitor's record soon goes on to a person.
+        seated = {"kind": "external", "domains": [DOMAIN], "timeout": 30}
+        reviewers = [{"id": name, "account": name, **seated} for name in VOTERS]
         accounts = [create_account(COMMAND_LINE, name, program=True) for name in (*VOTERS, SURVEYOR, FORGER)]
         apply_files([as_source(reviewers=reviewers, domains=[PACK])])
         for account in accounts:

@@ -52,6 +52,8 @@ BODIES = {
     "close": {"activate": False},
     "configuration": {"configuration": "domains: [{id: work}]", "take_over": True},
     "quarantines": {"domain": "work", "scope": "source", "value": "feed", **WHY},
+    "enrolment": NOTHING,
+    "sanctions": {"misconduct": "flooding", "case": "RC-1", **WHY},
     "share": {"to": "sender"},
     "autonomy": {"max_error": 0.05},
     "switch": {"on": True},
@@ -134,8 +136,9 @@ class Workspace:
                 "event": Event.objects.filter(case=case_id).first().id,
             }
             by_collection["cases"] = "open" if route.startswith("operations") else label
+            named = route.replace("<str:domain>/<str:account>", f"{domain}/sender")
             place = r"([\w-]+)/<[\w:]+>"
-            filled.add("/" + re.sub(place, lambda found: f"{found[1]}/{by_collection.get(found[1], 1)}", route))  # noqa: B023
+            filled.add("/" + re.sub(place, lambda found: f"{found[1]}/{by_collection.get(found[1], 1)}", named))  # noqa: B023
         return sorted(path for path in filled if "<" not in path)
 
 

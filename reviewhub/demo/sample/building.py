@@ -17,6 +17,7 @@ from reviewers.health import open_breaker
 from reviewhub.core.accounts import create_account
 from reviewhub.core.changes import COMMAND_LINE
 from reviewhub.demo import roster
+from reviewhub.demo.sample.agents import Agents
 from reviewhub.demo.sample.policy_changes import CASUALTY_FIGURES, LARGE_REFUNDS, SMALL_REFUNDS, Policies
 from reviewhub.demo.sample.routine import Routine
 from reviewhub.demo.sample.stage import Stage
@@ -59,6 +60,7 @@ def build_sample(address: str) -> dict[int, str]:
         routine, stories = Routine(stage), Stories(stage, today)
         routine.plan(today - HISTORY, today - ROUTINE_ENDS)
         stories.plan()
+        Agents(stage, today).plan()
         cut_off = partial(open_breaker, accounts["operator"], f"{roster.SCRIPTED}e", "It timed out ten times in a row.")
         in_operations = (accounts["operator"], "operations")
         for ago, step in (

@@ -51,6 +51,10 @@ class Goal(Row):
         return goal_label(self.case_id)
 
     @property
+    def parent_label(self) -> str | None:
+        return goal_label(self.parent_id) if self.parent_id else None
+
+    @property
     def last_round(self) -> int:
         return self.rounds_before + self.max_rounds
 

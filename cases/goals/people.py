@@ -66,6 +66,6 @@ def act_on_goal(access: Access, label: str, act: Act, request: ActRequest) -> Ca
             apply_decision(work, case, access, decision)
         except Invalid as problem:
             if problem.code == "reason_required":
-                raise Invalid("note: say why, in a few words.", code=problem.code, field="note") from None
+                raise Invalid("Say why, in a note.", code=problem.code, field="note") from None
             raise
     return case

@@ -14,7 +14,7 @@ from cases.goals.people import act_on_goal
 from cases.goals.reading import GoalFile, Round, status_of
 from cases.goals.requests import CONTRACT_KEYS, ActRequest, GoalRequest, Plan, Progress, Submission, ToolRequest
 from cases.goals.submitting import refuse_change, report_progress, submit_plan, submit_work
-from cases.goals.vocabulary import OVER, Act, Difficulty, Stage, State, Stop, goal_label
+from cases.goals.vocabulary import OVER, Act, Difficulty, Stage, State, Stop
 from cases.models import Case
 from cases.vocabulary import id_of, label_of
 from effects.tools import Standing, ToolStanding, ask_for_tool, standing_of
@@ -117,7 +117,7 @@ def _summary(case: Case, goal: Goal, description: str) -> dict[str, Any]:
         "stop_reason": goal.stop or None,
         "revision": case.revision,
         "agent": goal.agent or goal.named_agent or None,
-        "parent": goal_label(goal.parent_id) if goal.parent_id else None,
+        "parent": goal.parent_label,
         "created_at": case.opened_at,
     }
 

@@ -1,10 +1,12 @@
 """Plain words for every code, by kind. A tone is the colour of its badge: good, warn, bad, info or none."""
 
 from cases.vocabulary import REJECTION_CODES
+from reviewhub.web.goal_words import GOAL_WORDS
 from reviewhub.web.panel_words import PANEL_WORDS, Words
 
 WORDS: dict[str, Words] = {
     **PANEL_WORDS,
+    **GOAL_WORDS,
     "priority": {"P0": ("P0", "bad"), "P1": ("P1", "warn"), "P2": "P2", "P3": "P3", "P4": "P4"},
     "risk": {
         "R0": "R0 read-only",
@@ -57,6 +59,7 @@ WORDS: dict[str, Words] = {
         "EDITED": "A person edited its effects",
         "TAKEN_UP": "A person took it up earlier",
         "ESCALATED": "It was escalated",
+        "OPERATOR": "A person moves each of this agent's steps",
         "REOPENED": "It was reopened",
         "RULE_REJECTS": "A rule would now reject it",
         "ROUTED_WITH_GATE": "The domain that sent it on requires a person",
@@ -118,6 +121,9 @@ WORDS: dict[str, Words] = {
         "reopened": "reopened",
         "released": "released from quarantine",
         "undo": "an undo",
+        "submission": "a submission",
+        "plan": "a plan",
+        "go_ahead": "a person's word on the goal",
     },
     "escalation": {
         "wider_panel": "to a wider panel",
@@ -249,6 +255,18 @@ WORDS: dict[str, Words] = {
         "disposition.changed": "What it waits for changed",
         "label.added": "Outcome recorded",
         "proposed_effect.created": "Effects sent to the gate",
+        "goal.created": "Goal set",
+        "goal.submitted": "Work submitted",
+        "goal.judged": "Work judged",
+        "goal.sent_back": "Work sent back",
+        "goal.planned": "Plan submitted",
+        "goal.approved": "Go-ahead given",
+        "goal.hinted": "A hint was given",
+        "goal.lease_lapsed": "The agent's lease lapsed",
+        "goal.change_refused": "A change to the criteria was refused",
+        "goal.tool_asked": "A scoped tool was asked for",
+        "goal.tool_granted": "A scoped tool was granted",
+        "goal.tools_ended": "Grants of tools ended",
         "effect.attempted": "Delivery attempted",
         "effect.redeemed": "Grant used",
         "effect.committed": "Effect done",

@@ -32,7 +32,7 @@ def test_no_route_changes_the_criteria(hub):
     everyone.post(f"/goals/{story.id}/", {"act": "retry", "revision": 1, "note": "x", **other})
     everyone.post(f"/cases/{story.case_id}/", {"decision": "EDIT", "revision": 1, "reason": "x"})
     row = f"{reverse('audit')}cases/case/{story.id[2:]}/change/"
-    assert (everyone.get(row).status_code, everyone.post(row, {"statement": "Anything."}).status_code) == (200, 403)
+    assert (everyone.get(row).status_code, everyone.post(row, {"statement": "Anything."}).status_code) == (200, 405)
     story.submit()
     assert (story["criteria"], story["round"], story.case["signal_count"]) == (CRITERIA, 1, 1)
     assert {tuple(brief.work.criteria.values()) for _, brief in hub.briefs if brief.work} == {tuple(CRITERIA)}

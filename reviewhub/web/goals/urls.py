@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from reviewhub.web.goals import new_goal, views
+
+urlpatterns = [
+    path("goals/", views.goal_list, name="goals"),
+    path("goals/new/", new_goal.new_goal, name="new_goal"),
+    path("goals/<str:label>/", views.goal_page, name="goal"),
+]

@@ -9,8 +9,9 @@ from cases.dependencies import set_dependencies
 from cases.incidents import handle_storm, is_storm
 from cases.models import Case
 from cases.people import appeals, triage
+from cases.stewards import steward_of
 from cases.visibility import View
-from cases.vocabulary import ACTING, ENDED, PARKED, Status, WaitReason
+from cases.vocabulary import ACTING, ENDED, PARKED, Status, WaitReason, Wake
 from effects.retention import erase_case
 from effects.reversing import undo_effect, withdraw_case
 from policies.access import Access
@@ -54,6 +55,7 @@ def _takes_evidence(file: CaseFile) -> bool:
     case = file.case
     is_over = case.status == Status.CANCELLED or case.erased_at or case.quarantine_id
     is_over = is_over or (case.status == Status.RESOLVED and changes_records(case.effects))
+    is_over = is_over or steward_of(file.work, case)
     return not is_over and not is_storm(case) and (_is_sender(file) or _can(file, Ability.DECIDE))
 
 
@@ -66,7 +68,7 @@ def _can_resume(file: CaseFile) -> bool:
     case = file.case
     faulted = case.wait_reason in (WaitReason.SYSTEM_FAULT, WaitReason.NO_QUORUM) or file.findings.get("outage")
     stalled = case.status == Status.WAITING_HUMAN and faulted and not is_storm(case)
-    return _triages(file) and bool(case.status in PARKED or stalled)
+    return _triages(file) and bool((case.status in PARKED and case.wake_on != Wake.WORK) or stalled)
 
 
 def _triages(file: CaseFile) -> bool:

@@ -10,12 +10,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh, reswap
 
+from cases.goals.reading import GoalFile
 from cases.holds import lock_over
 from cases.incidents import held_children, is_storm
 from cases.models import Case, Comment, Dependency, HumanDecision, Signal, SubjectLock
 from cases.people.queue import CLAIM, claim_case
 from cases.people.request import Reason
 from cases.people.triage import add_comment
+from cases.stewards import steward_of
 from cases.visibility import View, restrict
 from cases.vocabulary import ENDED, IN_SESSION, Choice, Status
 from policies.models import PolicyDecision
@@ -52,6 +54,10 @@ class Surroundings:
     @property
     def is_storm(self) -> bool:
         return is_storm(self.case)
+
+    @cached_property
+    def goal(self) -> GoalFile | None:
+        return GoalFile(self.access, self.case.label) if steward_of(self.file.work, self.case) else None
 
     @cached_property
     def held_count(self) -> int:
@@ -122,7 +128,7 @@ class Surroundings:
 
     @cached_property
     def attributes(self) -> list[tuple[str, str]]:
-        signals = self.file.work.all(Signal, "id", self.case.signal_id) if self.file.in_full else []
+        signals = self.file.work.all(Signal, "id", self.case.signal_id) if self.file.in_full and not self.goal else []
         return rows_of({"params": signals[0].body.get("attributes", {})}) if signals else []
 
     @cached_property

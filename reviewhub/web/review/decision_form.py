@@ -1,15 +1,19 @@
 """The form for a person's seven decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.utils import timezone
 
+from cases.goals.models import Goal
+from cases.goals.people import CHOICES, acts_open
+from cases.goals.vocabulary import Act
 from cases.holds import subjects_of
 from cases.incidents import is_storm
 from cases.people.verdicts import bar_to_answering, bar_to_approving
+from cases.stewards import steward_of
 from cases.vocabulary import REJECTION_CODES, Choice
 from policies.roles import Ability
 from policies.vocabulary import Risk
@@ -43,6 +47,7 @@ WAKE_UPS = {
     "primary_source": "When a new primary source arrives",
     "date": "At a time that I choose",
 }
+GOAL_LABELS = {Act.APPROVE: "Go ahead", Act.RETRY: "Retry with a note", Act.DONE: "Mark done", Act.ABANDON: "Abandon"}
 SCOPES = {"case": "This case only", "subject": "Everything on its subject", "source": "Everything from its source"}
 
 
@@ -53,6 +58,16 @@ class Option:
     key: str
     presets: tuple[str, ...]
     is_barred: bool
+
+
+def _for_goal(options: list[Option], goal: Goal) -> list[Option]:
+    """The same decisions, named for what they do to the goal."""
+    labels = {CHOICES[act]: GOAL_LABELS[act] for act in acts_open(goal.state, goal.round) if act in CHOICES}
+    return [
+        replace(option, label=labels[option.choice], presets=()) if option.choice in labels else option
+        for option in options
+        if option.choice in (*labels, Choice.DEFER, Choice.QUARANTINE)
+    ]
 
 
 def is_open_to_triage(file: CaseFile) -> bool:
@@ -119,11 +134,13 @@ class DecisionForm(forms.Form):
         }
         may_edit = (case.effects or case.policy.actions) and not case.terms.as_sent
         pointless = {Choice.EDIT: not may_edit, Choice.LOCK: not subjects_of(case)}
-        return [
+        options = [
             Option(choice, label, key, PRESETS[choice], bool(barred.get(choice)))
             for choice, (label, key) in OPTIONS.items()
             if not pointless.get(choice)
         ]
+        work = self.file.work
+        return _for_goal(options, *work.of(case, Goal)) if steward_of(work, case) else options
 
     def clean(self) -> None:
         data = self.cleaned_data

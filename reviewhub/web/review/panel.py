@@ -91,7 +91,7 @@ class PanelView:
     def __init__(self, file: CaseFile) -> None:
         self.file = file
         self._evidence = {item.label: item for item in file.evidence}
-        self.calls = [call for call in file.calls if call.revision == file.reviewed_revision]
+        self.calls = [call for call in file.calls if call.revision == file.reviewed_revision and call.round]
         self.last = {opinion.seat: opinion for opinion in file.opinions}
         self.is_at_work = file.case.status in (Status.OPEN, *IN_SESSION)
 

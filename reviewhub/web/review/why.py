@@ -1,5 +1,6 @@
 """Why a case needs a person, in plain words. It reads the case's own row alone, so a list can ask for every case."""
 
+from cases.goals.loop import WHY
 from cases.incidents import is_storm
 from cases.vocabulary import WaitReason
 from policies.vocabulary import CaseType, Risk
@@ -43,6 +44,8 @@ def reasons_for_a_person(file: CaseFile) -> list[str]:
     if is_storm(case):
         return ["One source raised a storm of cases"]
     gates = _gates(file) if case.terms.people else []
+    if (code := case.panel.get("why", "")).startswith(WHY):
+        return [words(code.removeprefix(WHY), "goal_reason"), *gates]
     if file.panel_hidden:
         return [HIDDEN, *gates]
     why = findings.get("why")

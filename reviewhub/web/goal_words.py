@@ -1,0 +1,73 @@
+"""Plain words for the codes of goals."""
+
+from reviewhub.web.panel_words import Words
+
+STOPS: Words = {
+    "rounds": "The agent used all of its rounds",
+    "time": "The goal ran out of time",
+    "same_gap": "Two rounds in a row failed on the same gap",
+    "blocked": "A judge found that the agent cannot go on alone",
+    "critical": "A judge raised a critical objection",
+    "unclaimed": "No agent claimed the goal in time",
+    "dependency": "Something that it depends on is stuck or has failed",
+    "outage": "ReviewHub was down while the goal was under way",
+    "taken_up": "A person interrupted the goal",
+}
+GOAL_WORDS: dict[str, Words] = {
+    "goal": {
+        "waiting": "Waits for others",
+        "queued": "Queued",
+        "working": ("With the agent", "info"),
+        "judging": ("Being judged", "info"),
+        "sent_back": ("Sent back", "info"),
+        "awaiting_start": ("Start to approve", "warn"),
+        "awaiting_plan_approval": ("Plan to approve", "warn"),
+        "awaiting_step": ("Next step to allow", "warn"),
+        "awaiting_acceptance": ("Work to accept", "warn"),
+        "stuck": ("Stuck", "bad"),
+        "taken_over": ("Taken over", "warn"),
+        "accepted": ("Accepted", "good"),
+        "abandoned": "Abandoned",
+        "unaccepted": ("Not accepted", "bad"),
+        "quarantined": ("Quarantined", "bad"),
+    },
+    "goal_reason": {
+        **STOPS,
+        "waiting": "It starts once all that it depends on is accepted",
+        "queued": "It waits for an agent to claim it",
+        "working": "The agent is at work",
+        "judging": "The judges are reading the work",
+        "sent_back": "The work went back to the agent",
+        "awaiting_start": "A person must approve the agent's start",
+        "awaiting_plan_approval": "A person must approve the agent's plan",
+        "awaiting_step": "The work has gaps, and a person moves each step",
+        "awaiting_acceptance": "A person must accept the work, or send it back",
+        "people": "People judge all work in this domain",
+        "taken_over": "A person has taken the goal over",
+        "accepted": "The work was accepted",
+        "abandoned": "The goal was abandoned",
+        "unaccepted": "The goal ended unaccepted",
+        "quarantined": "It reaches no agent and no judge until an authority lifts the quarantine",
+    },
+    "stage": {
+        "checks": "the checks, with no model",
+        "screen": "one cheap call",
+        "own": "the domain's own judge",
+        "panel": "the panel",
+    },
+    "goal_act": {
+        "approve": ("approved", "good"),
+        "retry": "sent it back",
+        "done": ("marked it done", "good"),
+        "abandon": "abandoned it",
+        "take-over": "took it over",
+    },
+    "agent_autonomy": {
+        "operator": "A person moves each step",
+        "collaborator": "A person approves the start (collaborator)",
+        "consultant": "A person approves the start (consultant)",
+        "approver": "A person is called when it is stuck",
+        "observer": "A person is only told; if stuck, it ends",
+    },
+    "tool_grant": {"pending": ("Not yet", "warn"), "active": ("In force", "good"), "held": ("Held", "warn")},
+}

@@ -48,7 +48,7 @@ class Proposal:
 
     def faults(self) -> list[Fault]:
         found = [source.fault(("global",), "global is defined twice") for source in self._with_limits()[1:]]
-        for sharing_names in (*((section,) for section in SECTIONS), Section):
+        for sharing_names in (*([section] for section in SECTIONS), list(Section)):
             seen = set()
             for source, place, entry in self.entries(*sharing_names):
                 if entry.id in seen:

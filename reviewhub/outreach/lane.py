@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import ClassVar, Generic, TypeVar
 
@@ -53,8 +53,17 @@ class OutletLane(CallingLane, Generic[R]):
     def work(self) -> bool:
         self.crowded, self._moved = set(), False
         for name in self._due_names():
-            together_or_singly(self._serve, [name])
+            if together_or_singly(self._serve, [name]):
+                self._set_aside(name)
         return self._moved
+
+    @transaction.atomic
+    def _set_aside(self, name: str) -> None:
+        now = timezone.now()
+        for outlet in Outlet.objects.filter(id=name).select_for_update():
+            outlet.fail("A fault in ReviewHub stopped this. The log has the cause.", now)
+            outlet.resting_until = now + timedelta(minutes=1)
+            outlet.save()
 
     @retried
     @transaction.atomic

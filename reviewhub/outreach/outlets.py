@@ -156,5 +156,6 @@ def send_test(access: Access, name: str) -> Sent:
     sent = sent_by(flight)
     log_change(access.name, f"{NOUNS[spec.section]}.tested", name, result=sent.result)
     if sent.result == Result.DELIVERED:
+        Outlet.objects.filter(id=name).update(sent_at=timezone.now())
         retry_outlet(access, name)
     return sent

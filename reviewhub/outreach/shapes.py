@@ -56,7 +56,7 @@ class Subscription(OutletSpec):
     account: str = Field(pattern=r"^[\w.@+-]+$", max_length=150, description="It gets only what this account may read.")
     events: list[KindPattern] = Field(["*"], min_length=1, max_length=100, description="Kinds, such as effect.*")
     timeout: Annotated[PlainSeconds, Field(le=60)] = 15
-    concurrency: int = Field(16, ge=1, le=200)
+    concurrency: int = Field(32, ge=1, le=200)
 
     def wants(self, kind: str) -> bool:
         return any(fnmatchcase(kind, pattern) for pattern in self.events)

@@ -1,6 +1,9 @@
 import pytest
 
 from tests.support import outreach
+from tests.support.browser import browser
+
+__all__ = ["browser"]
 
 
 @pytest.fixture

@@ -211,3 +211,14 @@ def test_a_case_costs_the_same_with_a_subscription_and_with_none_the_lanes_only_
     assert [queries(one.is_due) for one in (hub.subscriptions, hub.notifications)] == [1, 1]
     subscribe()
     assert queries(lambda: hub.submitter.send(statement="Third.")) == without
+
+
+@pytest.mark.tampers
+def test_a_fault_in_one_subscription_is_shown_and_stops_no_other(hub, endpoint, subscribe):
+    endpoint.on("/well")
+    subscribe()
+    subscribe("well")
+    Outlet.objects.filter(id="events").update(document={"id": "events"})
+    trouble.note(hub)
+    assert got(endpoint, "/well") == happened()
+    assert "A fault in ReviewHub" in status(hub)["fault"]

@@ -18,7 +18,7 @@ ESCALATED = "review_case.escalated"
 # After any of these, a case may wait for someone who has not been told.
 CALLS_FOR_PEOPLE = ("human_gate.requested", "human_decision.recorded", "review_case.assigned", ESCALATED)
 DOMAIN_NEWS = {"incident.declared": "An incident began in {}", "domain.stopped": "An emergency stop began in {}"}
-# Any other event of a goal is news if it names accounts to `tell`.
+# A stuck goal is always news, and any other event of a goal if it names accounts to `tell`.
 GOAL_NEWS = {"goal.stuck": "is stuck", "goal.unaccepted": "ended unaccepted", "goal.accepted": "was accepted"}
 BREAKER_CHANGED = "breaker.changed"
 
@@ -64,10 +64,10 @@ def notices_of_event(event: Event, case: Case) -> Iterator[Notice]:
         return Notice(topic, text, key, [case.domain_id], ["case", case.label], case.id, urgent)
 
     if event.kind.startswith("goal."):
-        if event.kind in GOAL_NEWS or event.data.get("tell"):
+        if event.kind == "goal.stuck" or event.data.get("tell"):
             goal, news = event.data["goal"], GOAL_NEWS.get(event.kind, "has news")
-            told = {"text": f"The goal {goal} ({case.domain_id}) {news}", "page": ["goal", goal]}
-            yield replace(notice(Topic.GOAL, news, event.number), **told, named=event.data.get("tell") or case.senders)
+            text, named = f"The goal {goal} ({case.domain_id}) {news}", event.data.get("tell") or case.senders
+            yield replace(notice(Topic.GOAL, news, event.number), text=text, page=["goal", goal], named=named)
         return
     if event.kind == "human_gate.requested" and is_storm(case):
         yield notice(Topic.INCIDENT, "is an incident: one source is opening a storm of cases")

@@ -57,7 +57,7 @@ def service_for(channel: Channel, address: str = "") -> "NotifyBase":
         raise Unusable(str(missing)) from None
     not_a_url = Unusable(f"{channel.url_env} does not hold a URL that Apprise can use")
     try:
-        parts = url_to_dict(url)
+        parts = url_to_dict(url)  # type: ignore[no-untyped-call]
     except Exception:
         raise not_a_url from None
     if not parts:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from cases.models import Case, Event
 from effects.webhooks import Sent, send_webhook, wait_after
-from policies.access import Access
+from policies.access import EVERYWHERE, Access
 from policies.roles import Ability
 from reviewhub.core import rows
 from reviewhub.core.flights import Flight
@@ -17,7 +17,7 @@ from reviewhub.metrics.following import Place, end_of
 from reviewhub.outreach.lane import READ_AT_ONCE, OutletLane
 from reviewhub.outreach.models import Delivery, Outlet
 from reviewhub.outreach.shapes import Section, Subscription
-from reviewhub.outreach.subscriptions.payloads import key_of, must_wait, payload_of
+from reviewhub.outreach.subscriptions.payloads import is_anothers, key_of, may_concern, must_wait, payload_of
 
 WINDOW = 1000
 LONGEST_REST = 60
@@ -30,10 +30,11 @@ def reader_of(subscription: Subscription) -> Access | str:
     if (account := User.objects.filter(username=subscription.account).first()) is None:
         return f"There is no account named {subscription.account}."
     access = Access.of(account)
-    if not access.can_anywhere(Ability.READ):
+    places = access.places(Ability.READ) | access.places(Ability.WORK)
+    if not places:
         return f"The account {account.username} may not read cases."
     for domain in subscription.domains or ():
-        if not access.can(Ability.READ, domain):
+        if places.isdisjoint((domain, EVERYWHERE)):
             return f"The account {account.username} may not read cases in {domain}."
     return access
 
@@ -68,10 +69,13 @@ class SubscriptionLane(OutletLane[Delivery]):
         cases = {case.id: case for case in rows.fetch(Case, "id", {delivery.case_id for delivery in drawn})}
         events = Event.objects.in_bulk([delivery.event_id for delivery in drawn])
         flights = []
-        for delivery in drawn:
+        for delivery in list(drawn):
             case, event = cases[delivery.case_id], events[delivery.event_id]
             delivery.is_held = must_wait(access, case, event)
-            if delivery.is_held:
+            if is_anothers(access, case, event):
+                drawn.remove(delivery)
+                delivery.delete()
+            elif delivery.is_held:
                 delivery.fault = ""
                 delivery.let_go(now + LOOK_AGAIN)
             else:
@@ -90,10 +94,14 @@ class SubscriptionLane(OutletLane[Delivery]):
         case_ids = {case_id for _, case_id, _ in events}
         outlet.deliveries.filter(case_id__in=case_ids, is_held=True).update(due_at=now, is_held=False)
         domains = Case.objects.filter(id__in=case_ids, replica_of=None).values_list("id", "domain_id")
-        covered = {case_id for case_id, name in domains if subscription.covers(name) and access.can(Ability.READ, name)}
-        wanted = [(event_id, case_id) for event_id, case_id, kind in events if subscription.wants(kind)]
-        alike = {"outlet_id": outlet.id, "queue": outlet.id, "due_at": now}
-        rows.insert([Delivery(**alike, case_id=case, event_id=at, rank=at) for at, case in wanted if case in covered])
+        covered = {case_id: domain for case_id, domain in domains if subscription.covers(domain)}
+        rows.insert(
+            [
+                Delivery(outlet_id=outlet.id, queue=outlet.id, due_at=now, case_id=case, event_id=event, rank=event)
+                for event, case, kind in events
+                if case in covered and subscription.wants(kind) and may_concern(access, covered[case], kind)
+            ]
+        )
 
     def settle(self, outlet: Outlet, results: Sequence[tuple[Delivery, Sent]], now: datetime) -> None:
         Delivery.objects.filter(id__in=[delivery.id for delivery, _ in results if not delivery.fault]).delete()

@@ -5,18 +5,37 @@ from typing import Any
 
 import orjson
 
+from cases.goals.access import view_of_goal
+from cases.goals.models import Goal
 from cases.models import Case, Event
 from cases.visibility import View, answers_are_hidden, view_of
 from cases.vocabulary import VERDICTS
 from policies.access import Access
+from policies.roles import Ability
 from reviewhub.casefile import PANEL_EVENTS
 from reviewhub.core.digests import digest
 
 TELLS_OF_THE_PANEL = (*PANEL_EVENTS, "certificate.applied")
+FOR_AGENTS = ("goal.queued", "goal.sent_back")
+
+
+def may_concern(access: Access, domain: str, kind: str) -> bool:
+    return access.can(Ability.READ, domain) or (kind in FOR_AGENTS and access.can(Ability.WORK, domain))
+
+
+def _is_a_call_to_work(access: Access, case: Case, event: Event) -> bool:
+    return event.kind in FOR_AGENTS and not access.can(Ability.READ, case.domain_id)
+
+
+def is_anothers(access: Access, case: Case, event: Event) -> bool:
+    """An agent hears only of the goals that it has or may claim."""
+    return _is_a_call_to_work(access, case, event) and not view_of_goal(access, case, Goal.objects.get(case=case))
 
 
 def must_wait(access: Access, case: Case, event: Event) -> bool:
     """Whoever reads what a subscriber gets may yet answer the case, so what is blind waits whatever the account."""
+    if _is_a_call_to_work(access, case, event):
+        return case.quarantine_id is not None
     if view_of(access, case) != View.FULL:
         return True
     if event.kind in TELLS_OF_THE_PANEL:

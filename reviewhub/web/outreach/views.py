@@ -17,11 +17,11 @@ from reviewhub.outreach import outlets
 from reviewhub.outreach.models import Outlet
 from reviewhub.outreach.notifications.audience import load_people
 from reviewhub.outreach.shapes import Channel, Section
+from reviewhub.outreach.subscriptions.payloads import must_wait
 from reviewhub.web.govern.configuring import save_outlet, take_over
 from reviewhub.web.govern.submitting import done
 from reviewhub.web.outreach.forms import FORMS, TOPICS
 from reviewhub.web.pages import GET_OR_POST, POST, PageRequest, errors_into, page
-from reviewhub.web.paging import count_of
 
 ADMINS = (Ability.ADMINISTER,)
 WATCHERS = (Ability.MONITOR,)
@@ -48,12 +48,14 @@ def _of_channel(access: Access, outlet: Outlet, channel: Channel) -> dict[str, A
 
 
 def _of_subscription(access: Access, outlet: Outlet) -> dict[str, Any]:
-    waiting = outlet.deliveries.filter(readable(access, "case__"), is_held=False)
-    first = list(waiting.order_by("rank")[:SHOWN])
+    waiting = outlet.deliveries.filter(readable(access, "case__"))
+    first = list(waiting.filter(is_held=False).select_related("case").order_by("rank")[:SHOWN])
     events = Event.objects.in_bulk([delivery.event_id for delivery in first])
     return {
-        "deliveries": [(delivery, events[delivery.event_id]) for delivery in first],
-        "held": count_of(outlet.deliveries.filter(readable(access, "case__"), is_held=True, case__quarantine=None)),
+        "deliveries": [
+            (one, events[one.event_id]) for one in first if not must_wait(access, one.case, events[one.event_id])
+        ],
+        "held": waiting.filter(is_held=True).exists(),
         "behind_since": outlets.behind_since(outlet),
         "may_skip": access.can(Ability.ADMINISTER) and any(delivery.attempts > 1 for delivery in first),
     }

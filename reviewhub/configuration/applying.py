@@ -13,7 +13,7 @@ from policies.domains import GLOBAL, activate
 from policies.models import DestinationEntry, Domain, Setting
 from policies.pack import Pack
 from policies.roles import Ability
-from policies.vocabulary import GRANT, CaseType
+from policies.vocabulary import WITHOUT_DESTINATION, CaseType
 from reviewers.models import Reviewer
 from reviewers.spec import Kind
 from reviewhub.configuration.checking import Proposal
@@ -63,7 +63,8 @@ def _named(proposal: Proposal) -> list[tuple[type[Configured], str]]:
 
 
 def _reach(pack: Pack) -> set[object]:
-    return {*pack.search, *((name, action.via) for name, action in pack.actions.items() if action.via != GRANT)}
+    sent_out = ((name, action.via) for name, action in pack.actions.items() if action.via not in WITHOUT_DESTINATION)
+    return {*pack.search, *sent_out}
 
 
 def _require_rights(access: Access, proposal: Proposal) -> None:

@@ -12,7 +12,7 @@ from policies.fixtures import run_fixtures
 from policies.models import DestinationEntry, Domain, Setting
 from policies.pack import Destination, GlobalLimits, Pack
 from policies.policy import Policy
-from policies.vocabulary import GRANT
+from policies.vocabulary import WITHOUT_DESTINATION
 from reviewers.registry import roster
 from reviewhub.configuration.reading import Fault, Place, Source
 from reviewhub.outreach.models import Outlet
@@ -71,7 +71,7 @@ class Proposal:
             return
         yield from (broken := [*pack.faults(), *policy.conflicts()])
         for name, action in pack.actions.items():
-            if action.via != GRANT and action.via not in self.destinations:
+            if action.via not in (*WITHOUT_DESTINATION, *self.destinations):
                 yield ("actions", name, "via"), f"there is no destination named {action.via}"
         for name, plan in pack.reviews.items():
             for reviewer in set(plan.reviewers or ()) - self.reviewers.keys():

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from io import StringIO
+from itertools import islice
 from typing import Any, Self
 
 from pydantic import Field, ValidationError
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 
 from policies.pack import Destination, GlobalLimits, Pack
 from reviewers.spec import ReviewerSpec
+from reviewhub.configuration.slips import hint_for, unstorable_in, validated
 from reviewhub.core.errors import Invalid, TooLarge
 from reviewhub.core.shapes import Shape, cause_of, dotted
 from reviewhub.outreach.shapes import Channel, Subscription
@@ -57,6 +60,10 @@ def _expanded(value: Any, budget: list[int]) -> Any:
     return [_expanded(member, budget) for member in value] if isinstance(value, list) else value
 
 
+def _names(key: Node, step: str | int) -> bool:
+    return str(step) in (key.value, str(key.value).lower())
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
@@ -74,9 +81,15 @@ class Source:
             data = _expanded(data, [MOST_VALUES])
         except MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise Refused([Fault(name, line, "", f"not valid YAML: {error.problem}")]) from None
-        except (YAMLError, ValueError, RecursionError) as error:
-            raise Refused([Fault(name, 1, "", f"not valid YAML: {str(error).splitlines()[0]}")]) from None
+            raise Refused([Fault(name, line, "", f"not valid YAML: {error.problem}{hint_for(text, line)}")]) from None
+        except ReaderError as error:
+            cause = "it holds a control character" if error.encoding == "unicode" else "save it as UTF-8"
+            raise Refused([Fault(name, 1, "", f"not valid text at position {error.position}: {cause}")]) from None
+        except TooLarge:
+            raise
+        except Exception as error:  # For a value such as `!!bool x`, the library raises whatever its conversion does.
+            cause = str(error).partition("\n")[0][:200]
+            raise Refused([Fault(name, 1, "", f"not valid YAML: {cause}")]) from None
         if data is None:
             raise Refused([Fault(name, 1, "", "there is nothing in it")])
         prefix: Place = () if section is None else (section,) if section == "global" else (section, 0)
@@ -85,8 +98,10 @@ class Source:
         elif isinstance(data, dict):
             data = {key: value for key, value in data.items() if value is not None}
         unread = cls(name, root, Configuration.model_validate({}), prefix)
+        if faults := [unread.fault(place, cause) for place, cause in islice(unstorable_in(data), 20)]:
+            raise Refused(faults)
         try:
-            return cls(name, root, Configuration.model_validate(data), prefix)
+            return cls(name, root, validated(Configuration, data), prefix)
         except ValidationError as failure:
             raise Refused([unread.fault(error["loc"], cause_of(error)) for error in failure.errors()]) from None
 
@@ -97,7 +112,7 @@ class Source:
             if isinstance(node, SequenceNode) and isinstance(step, int) and step < len(node.value):
                 node = node.value[step]
                 line = node.start_mark.line
-            elif isinstance(node, MappingNode) and (pair := [p for p in node.value if p[0].value == str(step)]):
+            elif isinstance(node, MappingNode) and (pair := [p for p in node.value if _names(p[0], step)]):
                 line, node = pair[0][0].start_mark.line, pair[0][1]
             else:
                 break

@@ -35,7 +35,7 @@ def test_an_observer_is_told_how_the_goal_ended(hub, room, mail):
 def test_an_agent_is_told_by_webhook_of_its_own_work_and_of_nothing_else(hub, endpoint):
     hub.configure()
     entry = {"id": "agent", "url": endpoint.on("/events"), "secret_env": "REVIEWHUB_KEY_EVENTS"}
-    assert hub.agent.name and not hub.apply({"subscriptions": [entry | {"account": "agent"}]}).warnings
+    assert not hub.apply({"subscriptions": [entry | {"account": hub.agent.name}]}).warnings
     Story(hub, agent=hub.second_agent.name, claimed=False)
     story = Story(hub, outcome={"json_schema": SCHEMA}, claimed=False)
     hub.review()

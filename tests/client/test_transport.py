@@ -119,6 +119,22 @@ def test_an_async_client_serves_many_waits_at_once_and_one_loop_after_another(de
     assert asyncio.run(main()) == {asyncio.run(hub.cases.get(case.id)).status} == {"CANCELLED"}
 
 
+FORKED = """
+import os
+from reviewhub_client import ReviewHub
+
+hub = ReviewHub()
+cases = [hub.cases.open(statement=f"Claim {n}.").id for n in range(2)]
+own = cases[bool(child := os.fork())]
+assert all(hub.cases.get(own).id == own for _ in range(20))
+assert not child or os.waitpid(child, 0)[1] == 0
+"""
+
+
+def test_a_forked_process_never_reads_its_parents_replies(desk):
+    assert subprocess.run([sys.executable, "-c", FORKED], env=desk.env, timeout=120).returncode == 0
+
+
 TYPED = """
 from typing import assert_type
 from reviewhub_client import AsyncReviewHub, Case, ReviewHub

@@ -7,6 +7,7 @@ from functools import partial
 from django.db.models import QuerySet
 
 from cases.models import Case, Event
+from cases.visibility import View, view_of
 from effects.webhooks import Sent, send_webhook, wait_after
 from policies.access import EVERYWHERE, Access
 from policies.roles import Ability
@@ -62,6 +63,8 @@ class SubscriptionLane(OutletLane[Delivery]):
             outlet.fail(f"{access} Events wait until that is put right.", now)
             outlet.resting_until = now + timedelta(seconds=10)
             return []
+        if not outlet.failures:
+            outlet.recover()  # Its account may just have been put right.
         if self.has_news(outlet):
             self._read_on(outlet, subscription, access, now)
         # A receiver that is down gets one request at a time.
@@ -77,7 +80,7 @@ class SubscriptionLane(OutletLane[Delivery]):
                 delivery.delete()
             elif delivery.is_held:
                 delivery.fault = ""
-                delivery.let_go(now + LOOK_AGAIN)
+                delivery.let_go(None if view_of(access, case) == View.FULL else now + LOOK_AGAIN)
             else:
                 delivery.take(now)
                 send = partial(send_webhook, subscription, key_of(event), payload_of(case, event))

@@ -13,8 +13,8 @@ from reviewhub.tasks.lanes import beat_heart
 from tests.support import trouble
 
 PINNED = {
-    "/operations": 25,
-    "/operations?period=30d": 25,
+    "/operations": 26,
+    "/operations?period=30d": 26,
     "/operations/quality": 7,
     "/operations/cases/opened": 7,
     "/operations/sla-misses": 7,

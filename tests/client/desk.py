@@ -80,7 +80,7 @@ class Desk:
             answered.result()
 
     def reported(self, case):
-        """The detail that came with its result, which only the case's page shows."""
+        """The detail that came with its result, which pages show and the API does not."""
         (file,) = self.deployment.data.glob("*.sqlite3")
         with closing(sqlite3.connect(file)) as database:
             found = "SELECT detail FROM effects_attempt WHERE kind = 'report' AND effect_id = ?"

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-# A large record has so many pairs that any figure would follow from one.
-MOST_PAIRED = 25
+# A longer column has so many pairs that any figure would follow from one.
+MOST_PAIRED = 6
 UNITS = {
     **dict.fromkeys(("k", "thousand", "千"), (1e3,)),
     **dict.fromkeys(("m", "million"), (1e6,)),
@@ -76,8 +76,11 @@ def columns_in(text: str, figures: Iterable[Figure]) -> list[list[float]]:
     return list(columns.values())
 
 
-def derived_from(columns: Iterable[Sequence[float]], values: set[float]) -> set[float]:
-    found = {one for column in columns if column for one in (sum(column), sum(column) / len(column), len(column))}
-    for low, high in combinations(sorted(values - {0}), 2) if len(values) <= MOST_PAIRED else ():
-        found |= {low + high, high - low, low * high, low / high, high / low, 1 - low / high, high / low - 1}
+def derived_from(columns: Iterable[Sequence[float]]) -> set[float]:
+    found: set[float] = set()
+    for column in filter(None, columns):
+        found |= {sum(column), sum(column) / len(column), len(column)}
+        values = sorted(set(column) - {0})
+        for low, high in combinations(values, 2) if len(values) <= MOST_PAIRED else ():
+            found |= {low + high, high - low, low * high, low / high, high / low, 1 - low / high, high / low - 1}
     return found

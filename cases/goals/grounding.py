@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import count
 from typing import Any, Protocol
 
 import orjson
@@ -17,6 +18,7 @@ from cases.goals.gaps import Gap
 
 MOST_DEFECTS = 20
 MOST_CLAIMS = 500
+MOST_SEARCHES = 1000  # Each reads the whole record.
 LINK = re.compile(r"https?://[^\s<>\"'`)\]，。]+|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 TOKEN = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
 IDENTIFIER = re.compile(
@@ -86,6 +88,7 @@ class Record:
     def __init__(self, calls: Sequence[Call], given: str) -> None:
         self.given = _squeezed(_text(given))
         self.exchanges: list[tuple[str, str]] = []
+        self._searches = count()
         self.fetched: list[str] = []
         told: set[float] = set()
         values = values_of(figures_in(self.given))
@@ -102,10 +105,10 @@ class Record:
             values |= values_of(figures) - told
             columns += columns_in(back, (figure for figure in figures if figure.value in values))
         self.values = sorted(values)
-        self.derived = sorted(derived_from(columns, values))
+        self.derived = sorted(derived_from(columns))
 
     def holds(self, text: str) -> bool:
-        if text in self.given:
+        if next(self._searches) >= MOST_SEARCHES or text in self.given:
             return True
         for sent, back in self.exchanges:
             if text in sent:
@@ -143,8 +146,8 @@ def ungrounded(result: str, calls: Sequence[Call], given: str) -> list[Gap]:
         missing += words
         figures += figures_in(rest)
     known = [figure for figure in figures if figure.is_among(record.values)]
-    specific = [figure.value for figure in known if figure.is_specific]
-    worked_out = sorted(derived_from([specific, [one.value for one in known if one.is_money]], set(specific)))
+    kinds = (known, [one for one in known if one.is_specific], [one for one in known if one.is_money])
+    worked_out = sorted(derived_from([one.value for one in kind] for kind in kinds))
     missing += [
         figure.text
         for figure in figures

@@ -97,14 +97,14 @@ class Judging(Loop):
         self.case.panel = self.case.panel | {"revision": None}
         convene(self.work, self.case)
 
-    def _submitted(self, back: int) -> set[str]:
+    def _submitted(self, back: int) -> list[str]:
         earlier = self.entries(Kind.SUBMISSION)[::-1][back : back + 1]
-        return {f"E{number}" for entry in earlier for number in entry.body["evidence"]}
+        return list(dict.fromkeys(f"E{number}" for entry in earlier for number in entry.body["evidence"]))
 
     def exhibits(self, held: Sequence[Exhibit]) -> list[Exhibit]:
-        """Each submission stands alone."""
-        latest = self._submitted(0)
-        return [item for item in held if item.shown.id in latest]
+        """Each submission stands alone, with its result first."""
+        by_id = {item.shown.id: item for item in held}
+        return [by_id[name] for name in self._submitted(0)]
 
     def _aspects(self, sitting: Sitting, version: str) -> list[Any]:
         aspects = ["correctness", "safety", *["completeness"] * (self.contract.difficulty == Difficulty.HARD)]
@@ -119,7 +119,7 @@ class Judging(Loop):
             judge_on=self._aspects(sitting, version),
             is_screen=self.goal.stage == Stage.SCREEN,
             earlier_gaps=redact(before, sitting.redactions),
-            changed=sorted(self._submitted(0) - self._submitted(1)) if before else [],
+            changed=sorted({*self._submitted(0)} - {*self._submitted(1)}) if before else [],
         )
 
     def _gaps_in(self, sitting: Sitting, opinions: Sequence[Opinion]) -> list[Gap]:

@@ -10,10 +10,12 @@ import orjson
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from cases.goals.gaps import Gap
+from reviewhub.core.digests import digest
+from reviewhub.core.documents import by_value
 from reviewhub.core.shapes import dotted
 
 MOST_DEFECTS = 20
-MOST_STEPS = 500_000
+MOST_STEPS = 200_000
 ON = "outcome"
 
 
@@ -54,6 +56,11 @@ def _errors(schema: dict[str, Any], value: Any) -> list[Any]:
         if isinstance(instance, str) and not _matcher(wanted).isinstance_python(instance):
             yield ValidationError(f"{instance!r} does not match {wanted!r}")
 
+    def unique(validator: Any, wanted: bool, instance: Any, _schema: Any) -> Iterator[Any]:
+        """The library compares every pair of objects."""
+        if wanted and isinstance(instance, list) and len({digest(by_value(one)) for one in instance}) < len(instance):
+            yield ValidationError("its items are not unique")
+
     def counted(keyword: Any) -> Any:
         def check(*arguments: Any) -> Any:
             if next(steps) > MOST_STEPS:
@@ -62,9 +69,8 @@ def _errors(schema: dict[str, Any], value: Any) -> list[Any]:
 
         return check
 
-    keywords = {
-        name: counted(one) for name, one in (dict(Draft202012Validator.VALIDATORS) | {"pattern": pattern}).items()
-    }
+    safer = {"pattern": pattern, "uniqueItems": unique}
+    keywords = {name: counted(one) for name, one in {**Draft202012Validator.VALIDATORS, **safer}.items()}
     kind = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     validator = kind(schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER)
     return list(islice(validator.iter_errors(value), MOST_DEFECTS))
@@ -75,7 +81,7 @@ def schema_defects(schema: dict[str, Any], result: str) -> list[Gap]:
         errors = _errors(schema, orjson.loads(result))
     except orjson.JSONDecodeError as error:
         return [Gap(f"The result must be JSON and nothing else: {error}.", (), ("not JSON",), ON)]
-    except (TooMuchWork, RecursionError, ArithmeticError):
+    except (TooMuchWork, RecursionError, ArithmeticError, TypeError):
         return [Gap("The result is too large or too deep to check against the schema.", (), ("unchecked",), ON)]
     gaps = []
     for error in errors:

@@ -79,8 +79,11 @@ def report_progress(access: Access, label: str, progress: Progress) -> Case:
 def _add(loop: Loop, access: Access, texts: Sequence[tuple[str, str]], cause: Cause) -> list[Evidence]:
     """A revision that holds these texts, under today's rules."""
     work, case = loop.work, loop.case
+    # The main text has the agent as its source, so that a quarantine of the agent finds the case.
+    sources = [f"{access.name}: {name}" if name else access.name for name, _ in texts]
     items = [
-        EvidenceItem(source=f"{access.name}: {name}", text=text if text.strip() else "(empty)") for name, text in texts
+        EvidenceItem(source=source, text=text if text.strip() else "(empty)")
+        for source, (_, text) in zip(sources, texts, strict=True)
     ]
     require_room(work, case, items)
     held, added = attach(work, case, items, access.name, revision=case.revision + 1)
@@ -114,7 +117,7 @@ def submit_plan(access: Access, label: str, plan: Plan) -> Case:
         if plan.goals:
             creating.require_room(work, goal.domain_id, len(plan.goals), goal.depth + 1)
         parts = [f"{step.key}: {step.description}" for step in plan.goals]
-        _add(loop, access, [("plan", "\n".join([plan.plan, *parts]))], Cause.PLAN)
+        _add(loop, access, [("", "\n".join([plan.plan, *parts]))], Cause.PLAN)
         loop.record("planned", access.name, [loop.entry(Kind.PLAN, access.name, **sent)])
         if loop.case.quarantine_id:
             goal.state = State.AWAITING_PLAN
@@ -170,7 +173,7 @@ def _is_repeat(loop: Loop, access: Access, submission: Submission, fingerprint: 
 def _store(loop: Loop, access: Access, submission: Submission, fingerprint: str) -> None:
     goal, calls, files = loop.goal, submission.tool_calls, submission.files
     record = "\n".join(orjson.dumps(call.model_dump(exclude_defaults=True)).decode() for call in calls)
-    texts = [("result", submission.result), *((f"{file.change} file {file.path}", file.content) for file in files)]
+    texts = [("", submission.result), *((f"{file.change} file {file.path}", file.content) for file in files)]
     numbers = [
         item.number for item in _add(loop, access, [*texts, *[("tool calls", record)] * bool(calls)], Cause.SUBMISSION)
     ]

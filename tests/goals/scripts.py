@@ -1,6 +1,7 @@
 """The cast of the goal tests."""
 
 from cases.goals.claiming import claim_goal
+from cases.models import Event
 
 SCHEMA = {"type": "object", "required": ["total"], "properties": {"total": {"type": "number"}}}
 JUDGES = ["first", "second", "third"]
@@ -34,8 +35,6 @@ class Story:
 
     @property
     def events(self):
-        from cases.models import Event
-
         return list(Event.objects.filter(case_id=self.id[2:]).order_by("number").values_list("kind", flat=True))
 
     def submit(self, result="Here it is.", **body):

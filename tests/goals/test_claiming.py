@@ -7,6 +7,7 @@ from django.db import connections
 from django.utils import timezone
 
 from cases.goals.outage import meet_outage
+from reviewhub.tasks.lanes import beat_heart
 from tests.goals.scripts import SCHEMA, Story, claimed_by, stuck
 
 PLAN = {
@@ -189,8 +190,6 @@ def test_after_an_outage_started_goals_wait_for_a_person_unless_the_domain_resum
 
 
 def test_the_sweep_notices_an_outage(hub):
-    from reviewhub.tasks.lanes import beat_heart
-
     hub.configure()
     story = Story(hub)
     beat_heart()

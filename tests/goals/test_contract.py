@@ -131,3 +131,21 @@ def test_only_its_own_people_and_agent_see_a_goal(hub):
     for caller in (hub.agent, hub.submitter, hub.operator):
         assert [goal["id"] for goal in caller.get("goals?status=working").data["results"]] == [story.id]
     assert hub.agent.post("goals", description="Mine.").status_code == 403
+
+
+def test_a_quarantine_of_the_agent_holds_its_work_and_its_claims(hub):
+    hub.configure(JUDGES, mode="auto_low_risk")
+    story = Story(hub)
+    hub.agent.ok(f"{story.path}/submissions", result="Here.")
+    hub.authority.ok("quarantines", domain="work", scope="source", value=hub.agent.name, reason="Odd.")
+    hub.run()
+    Story(hub, claimed=False)
+    assert (story["status"], hub.briefs, hub.agent.post("goals/claim").data["code"]) == (
+        "quarantined",
+        [],
+        "quarantined",
+    )
+    (held,) = hub.authority.get("quarantines").data["results"]
+    hub.authority.ok(f"quarantines/{held['id']}/lift", reason="Fine.")
+    hub.run()
+    assert story["status"] == "accepted"

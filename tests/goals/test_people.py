@@ -1,5 +1,6 @@
 import pytest
 
+from cases.models import Event
 from tests.goals.scripts import JUDGES, SCHEMA, Story, claimed_by, stuck
 from tests.support.hub import ACTIONS
 
@@ -99,8 +100,6 @@ def test_an_operator_moves_each_step(hub):
 
 
 def test_an_observers_stuck_goal_ends_unaccepted_and_the_observer_is_told(hub):
-    from cases.models import Event
-
     hub.configure()
     story = Story(hub, autonomy="observer", outcome={"json_schema": SCHEMA})
     assert [story.submit("a"), story.submit("b"), story["stop_reason"]] == ["sent_back", "unaccepted", "same_gap"]

@@ -11,6 +11,7 @@ from cases.models import Case
 from cases.work import Work, writing
 from effects.models import Attempt, Effect
 from effects.outcomes import State, conclude_case
+from effects.records.models import Record
 from effects.release import load_for_gate, release
 from effects.restoring import doubt
 from policies.models import Domain
@@ -19,8 +20,8 @@ from reviewhub.core.changes import log_change
 from reviewhub.core.lanes import BATCH
 from reviewhub.core.models import Heartbeat
 
-# More than the original can be expected to have opened since the backup.
-LOST_CASES, LOST_CASES_A_SECOND = 10_000, 100
+# More cases, or records, than the original can be expected to have made since the backup.
+LOST, LOST_A_SECOND = 10_000, 100
 
 
 def _doubt_unfinished_effects() -> None:
@@ -45,6 +46,8 @@ def _doubt_unfinished_effects() -> None:
 def _doubt_effects_of(work: Work, cases: list[Case]) -> None:
     for case in cases:
         for effect in work.of(case, Effect):
+            if effect.changes_record:  # Records went back with the backup, so it has surely not run.
+                continue
             # An operator may since have retried one that had failed.
             if effect.is_live or (effect.status == State.FAILED and effect.needs_operator_since):
                 out = [row for row in work.of(case, Attempt) if row.effect_id == effect.key and not row.finished_at]
@@ -56,9 +59,10 @@ def make_safe(actor: str, taken_at: datetime, *, moved: bool) -> int:
     now = timezone.now()
     if not moved:
         Domain.objects.update(restored_at=now)
-        # Agents and receivers still hold the numbers of the lost cases, which must never come to mean other cases.
+        # Agents and receivers still hold the numbers of what was lost, which must never come to mean something else.
         seconds = max(int((now - taken_at).total_seconds()), 0)
-        set_last_id(Case, last_id(Case) + LOST_CASES + LOST_CASES_A_SECOND * seconds)
+        for model in (Case, Record):
+            set_last_id(model, last_id(model) + LOST + LOST_A_SECOND * seconds)
         Session.objects.all().delete()
     Heartbeat.objects.all().delete()
     with writing() as work:

@@ -67,5 +67,7 @@ def test_signing_in_forms_and_long_polls_work_through_the_proxy(embedded, public
         page.get_by_role("radio", name="Approve", exact=True).check()
         page.get_by_role("button", name="Submit").click()
         assert poll.result().json()["outcome"] == "APPROVED"
-        too_large = client.post("/api/v1/signals", content=b" " * (10 * 2**20 + 1), headers=token)
-        assert too_large.json()["code"] == "too_large"
+        largest = b'{"statement": "It snowed."}'.ljust(10 * 2**20)
+        headers = token | {"Content-Type": "application/json"}
+        replies = [client.post("/api/v1/signals", content=body, headers=headers) for body in (largest, largest + b" ")]
+        assert [reply.status_code for reply in replies] == [201, 413]

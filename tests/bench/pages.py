@@ -105,6 +105,7 @@ STEPS = {
     "search, rare words": lambda site: site.read("/cases/?q=Order+77+never", "Order 77 never"),
     "search in the queue, rare words": lambda site: site.read("/queue/?q=Order+-77+never", "Order -77 never"),
     "operations": lambda site: site.read("/operations", "Waiting for a person"),
+    "metrics": lambda site: site.api.get("/metrics").raise_for_status(),
     "a decision": Site.decide,
     "API list": lambda site: site.api.get("/review-cases?status=WAITING_HUMAN").raise_for_status(),
     "API case": lambda site: site.api.get(f"/review-cases/{site.crowded}").raise_for_status(),

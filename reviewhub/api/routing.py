@@ -24,7 +24,7 @@ from policies.access import Access
 from policies.roles import Ability
 from reviewhub.core import documents
 from reviewhub.core.accounts import account_for_token
-from reviewhub.core.errors import Invalid, Overloaded, Problem, TooLarge, Unauthenticated
+from reviewhub.core.errors import Invalid, NotFound, Overloaded, Problem, TooLarge, Unauthenticated
 from reviewhub.core.races import OUTAGE
 from reviewhub.core.shapes import read_shape
 from reviewhub.runtime.problems import PROBLEM_TYPE, problem_reply
@@ -168,6 +168,8 @@ def route(
         def handler(self: Endpoint, request: Request, **arguments: Any) -> HttpResponseBase:
             if any("\x00" in str(part) for part in arguments.values()):
                 raise Invalid("An address may not hold the NUL character.")
+            if any(isinstance(part, int) and part >= 2**63 for part in arguments.values()):
+                raise NotFound("Nothing has so large a number.")
             if body:
                 arguments["body"] = read_shape(body, documents.load(request._request.body or b"{}"))
             if query:

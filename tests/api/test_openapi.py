@@ -5,6 +5,7 @@ from drf_spectacular.validation import validate_schema
 
 from cases.vocabulary import Status
 from effects.models import Effect
+from tests.support.programs import CHECKOUT
 
 
 def test_the_document_is_valid_openapi_that_a_client_can_be_generated_from(hub):
@@ -24,3 +25,16 @@ def test_cases_and_effects_are_each_described_with_their_own_statuses(hub):
 
     assert statuses("CaseSummary") == statuses("CaseOut") == list(Status)
     assert statuses("EffectSummary") == statuses("EffectOut") == Effect.Status.values
+
+
+def test_the_manuals_map_has_every_route_and_no_other(hub):
+    paths = hub.submitter.get("openapi.json").data["paths"]
+    served = {(method.upper(), path.removeprefix("/api/v1")) for path, methods in paths.items() for method in methods}
+    mapped = set()
+    page = (CHECKOUT / "docs" / "api.md").read_text()
+    for base, *cells in re.findall(r"^\| `(/\S+)` \|(.*?)\|(.*?)\|", page, re.MULTILINE):
+        for method, cell in zip(("GET", "POST"), cells, strict=True):
+            for other, rest in re.findall(r"(?:and ([A-Z]+) )?`(.+?)`", cell):
+                method = other or method
+                mapped.add((method, base + rest.removeprefix(".")))
+    assert mapped == served

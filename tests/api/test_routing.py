@@ -14,6 +14,7 @@ def test_every_refusal_is_a_problem_document_with_a_stable_code(hub, client):
         (anonymous, (401, "unauthenticated")),
         (hub.reviewer.get("review-cases/"), (404, "no_such_route")),
         (hub.reviewer.get("review-cases/RC-" + "9" * 30), (404, "not_found")),
+        (hub.authority.post(f"locks/{2**63}/lift", reason="Done."), (404, "not_found")),
         (hub.reviewer.get("review-cases/%00"), (400, "invalid")),
         (hub.reviewer.request("DELETE", "signals"), (405, "method_not_allowed")),
     ]:

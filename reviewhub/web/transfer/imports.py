@@ -48,6 +48,12 @@ class Reading(forms.Form):
     )
     encoding = forms.ChoiceField(label="Encoding", required=False, choices=list(ENCODINGS.items()))
 
+    def insist_on(self, name: str) -> None:
+        asked = self.fields[name]
+        asked.required = True
+        if isinstance(asked, forms.ChoiceField):
+            asked.choices = [("", "Choose one"), *(pair for pair in asked.widget.choices if pair[0])]
+
     def options(self) -> dict[str, Any]:
         """Only those that were given."""
         given = self.cleaned_data
@@ -87,6 +93,8 @@ def new_import(request: PageRequest) -> HttpResponse:
 def one_import(request: PageRequest, number: int) -> HttpResponse:
     upload = uploads.find_upload(request.access, number)
     form = Reading(request.POST if request.method == "POST" else None)
+    if upload.needs:
+        form.insist_on(upload.needs)
     if form.is_valid():
         uploads.read_again(request.access, number, upload.options | form.options())
         return redirect("one_import", number)

@@ -23,7 +23,7 @@ from reviewers.standing.models import Contribution, Finding, Unscored
 from reviewers.standing.reading import Agent
 from reviewers.standing.rules.reputation import PEOPLE, Act, Judgement, judge_vote
 from reviewers.standing.rules.weighing import AYES
-from reviewers.standing.scoring import Report, score_later, store_reports
+from reviewers.standing.scoring import Report, open_standings, score_later, store_reports
 from reviewhub.core.models import User
 
 EVERY_SECONDS = 5
@@ -50,6 +50,8 @@ def note_contribution(work: Work, case: Case, author: str, *, disputes: Case | N
         case.barred = sorted({*case.barred, *panel, *people, *disputes.senders})
     facts = {"domain_id": case.domain_id, "author": author, "disputed_id": disputes.id if disputes else None}
     Contribution.objects.bulk_create([Contribution(case.id, **facts, at=work.now)], ignore_conflicts=True)
+    if User.objects.filter(username=author, is_program=True).exists():
+        open_standings([(case.domain_id, author)])
 
 
 def note_outcome(work: Work, case: Case) -> None:
@@ -104,7 +106,7 @@ def _report(case: Case, word: Word | None, written: Contribution | None) -> Repo
         judgements[written.author] = Judgement(Act.DISPUTE if written.disputed_id else Act.RECORD, word.holds, word.at)
     is_record = written is not None and written.disputed_id is None
     endorsed_by = ayes | ({PEOPLE: word.holds} if word else {}) if is_record else None
-    return Report(case.id, case.domain_id, judgements, dissenters, ayes, endorsed_by)
+    return Report(case.id, case.domain_id, word.holds if word else None, judgements, dissenters, ayes, endorsed_by)
 
 
 @transaction.atomic
@@ -113,9 +115,9 @@ def score_cases() -> bool:
     due = dict(Unscored.objects.select_for_update().order_by("id").values_list("id", "case_id")[:AT_ONCE])
     if not due:
         return False
-    disputed = Contribution.objects.filter(case_id__in=due.values()).exclude(disputed_id=None)
-    case_ids = {*due.values(), *disputed.values_list("disputed_id", flat=True)}
-    disputes = dict(Contribution.objects.filter(disputed_id__in=case_ids).values_list("case_id", "disputed_id"))
+    disputed = Contribution.objects.filter(case_id__in=due.values()).values_list("disputed_id", flat=True)
+    case_ids = {*due.values(), *filter(None, disputed)}
+    disputes = {one.case_id: one.disputed_id or 0 for one in Contribution.objects.filter(disputed_id__in=case_ids)}
     words = _last_words({*case_ids, *disputes})
     for dispute, first in disputes.items():
         upheld = words.get(dispute)

@@ -1,7 +1,7 @@
 """People confirm an agent's misconduct in a case, and the agent's appeal is a case of its own."""
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db import models, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from cases.evidence import attach
 from cases.intake.opening import announce, new_case
@@ -9,9 +9,10 @@ from cases.lifecycle import adjourn, cancel, send_to_person
 from cases.models import Call, Case, Event
 from cases.people.acts import require_reason
 from cases.visibility import View, find_case, view_of
-from cases.vocabulary import APPROVING, WaitReason, label_of
+from cases.vocabulary import APPROVING, Outcome, WaitReason, label_of
 from cases.work import Work, writing
 from policies.access import Access
+from policies.roles import Ability
 from policies.signal import EvidenceItem
 from policies.terms import Terms
 from policies.vocabulary import CaseType, Priority, Sensitivity
@@ -26,6 +27,17 @@ from reviewhub.core.models import User
 from reviewhub.core.races import retried
 
 LONGEST_REASON = 10_000
+Appeal = Sanction.Appeal
+
+
+def shown_sanctions(access: Access) -> QuerySet[Sanction]:
+    """Each with a `shown_reason`, which is empty if it might quote a case that is quarantined from this account."""
+    quarantined = Exists(Case.objects.filter(id=OuterRef("case_id"), quarantine__isnull=False))
+    withheld = When(Q(quarantined) & ~access.within(Ability.READ_HELD, "standing__domain_id"), then=Value(""))
+    shown: QuerySet[Sanction] = sanctions.visible_sanctions(access).annotate(
+        shown_reason=models.Case(withheld, default=F("reason"), output_field=models.TextField())
+    )
+    return shown
 
 
 def _took_part(account: str, case: Case) -> bool:
@@ -91,7 +103,9 @@ def _open_appeal(work: Work, sanction: Sanction, plea: str) -> Case:
     terms = Terms(authority=True).needing_a_person("SANCTION_APPEAL")
     asked = {"case_type": CaseType.HUMAN_APPEAL, "statement": statement, "source": account, "priority": Priority.P2}
     case = new_case(work, work.next_id(Case), domain, terms, sent_to=domain, barred=[sanction.imposed_by], **asked)
-    said = {f"{sanction.imposed_by}, who imposed it": sanction.reason, f"{account}, who appeals": plea}
+    # The reason stays with the sanction, where it is withheld if the case that it may quote is ever quarantined.
+    found = f"{sanction.imposed_by} confirmed {sanction.misconduct.replace('_', ' ')} in {label_of(sanction.case_id)}."
+    said = {"ReviewHub": f"{found} The reason is on the agent's page, under Agents.", f"{account}, who appeals": plea}
     items = [
         EvidenceItem(source=source, text=text, sensitivity=Sensitivity.HUMAN_ONLY) for source, text in said.items()
     ]
@@ -113,24 +127,26 @@ def appeal_sanction(access: Access, number: str, reason: str) -> Sanction:
         if sanction.appeal_case_id:
             raise Conflict(f"It was appealed in {label_of(sanction.appeal_case_id)}.", code="already_appealed")
         case = _open_appeal(work, sanction, reason)
-        sanction.appeal_case_id, sanction.appeal_open_since = case.id, work.now
-        sanction.save(update_fields=["appeal_case_id", "appeal_open_since"])
+        sanction.appeal_case_id, sanction.appeal = case.id, Appeal.OPEN
+        sanction.save(update_fields=["appeal_case_id", "appeal"])
     return sanction
 
 
 def heard_appeals() -> QuerySet[Sanction]:
     ended = Case.objects.filter(id=OuterRef("appeal_case_id"), closed_at__isnull=False)
-    return Sanction.objects.filter(Exists(ended), appeal_open_since__isnull=False)
+    return Sanction.objects.filter(Exists(ended), appeal=Appeal.OPEN)
 
 
 def follow_appeals() -> bool:
     for found in heard_appeals().select_related("standing"):
         with transaction.atomic():
             lock_standings([(found.standing.domain_id, found.standing.account)])
-            if not Sanction.objects.filter(pk=found.pk).exclude(appeal_open_since=None).update(appeal_open_since=None):
+            sanction, case = Sanction.objects.get(pk=found.pk), Case.objects.get(id=found.appeal_case_id or 0)
+            if sanction.appeal != Appeal.OPEN:
                 continue
-            found.refresh_from_db()
-            case = Case.objects.get(id=found.appeal_case_id)
-            if case.outcome in APPROVING and not found.lifted_at:
-                sanctions.lift(case.decided_by, found, f"Its appeal was upheld in {case.label}.")
+            upheld, refused = case.outcome in APPROVING, case.outcome == Outcome.REJECTED
+            sanction.appeal = Appeal.UPHELD if upheld else Appeal.REFUSED if refused else Appeal.CLOSED
+            sanction.save(update_fields=["appeal"])
+            if upheld and not sanction.lifted_at:
+                sanctions.lift(case.decided_by, sanction, f"Its appeal was upheld in {case.label}.")
     return False

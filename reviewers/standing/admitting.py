@@ -4,14 +4,13 @@ import math
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import slugify
 
 from policies.access import Access
 from policies.roles import Ability
 from reviewers import registry
-from reviewers.models import Reviewer
+from reviewers.models import Reviewer, ReviewerVersion
 from reviewers.spec import Kind, ReviewerSpec
 from reviewers.standing.models import Standing
 from reviewers.standing.reading import Agent, find_agent, policy_of, standing_of
@@ -23,6 +22,7 @@ from reviewhub.core.errors import Conflict, Forbidden, RateLimited
 from reviewhub.core.races import retried
 
 HOUR = timedelta(hours=1)
+MOST_CHANGES = 6
 SHUT_OUT = {Step.SUSPENSION: "suspended", Step.BAN: "banned"}
 
 
@@ -55,15 +55,6 @@ def _count_act(domain: str, account: str, now: datetime) -> None:
         raise RateLimited(f"A sanction limits {account} to {most} acts an hour in {domain}.", retry_after=wait)
     standing.acts_this_hour += 1
     standing.save(update_fields=["hour_began_at", "acts_this_hour"])
-
-
-def closed_domains(access: Access) -> set[str]:
-    """Where this account is suspended or banned."""
-    if not access.user.was_restricted:
-        return set()
-    now = timezone.now()
-    shut_out = Standing.objects.filter(Q(suspended_until__gt=now) | Q(banned_until__gt=now), account=access.name)
-    return set(shut_out.values_list("domain_id", flat=True))
 
 
 def may_dispute(access: Access, domain: str) -> bool:
@@ -114,5 +105,9 @@ def _register(domain: str, account: str, *, enabled: bool) -> None:
     name = f"{slugify(account)[:40].lstrip('_-') or 'agent'}-{digest([domain, account])[:8]}"
     if Reviewer.objects.filter(id=name).exclude(keeper=Reviewer.Keeper.NOBODY).exists():
         raise Conflict(f"An admin has taken over the reviewer {name}.", code="registered")
+    # Each change is a reviewer version, which is kept for good.
+    lately = ReviewerVersion.objects.filter(reviewer_id=name, created_at__gt=timezone.now() - HOUR)
+    if enabled and lately.count() >= MOST_CHANGES:
+        raise RateLimited(f"{account} has changed its enrolment too often this hour.", retry_after=HOUR.seconds)
     spec = ReviewerSpec(id=name, kind=Kind.EXTERNAL, account=account, domains=[domain], earned=True, enabled=enabled)
     registry.register(spec, account)

@@ -23,6 +23,7 @@ class Community:
     @cached_property
     def _agents(self) -> dict[str | None, Agent]:
         accounts = {candidate.spec.account for candidate in self._serving} - {None}
+        held: dict[str | None, Standing]
         held = {row.account: row for row in Standing.objects.filter(domain_id=self.domain, account__in=accounts)}
         return {name: Agent(held.get(name) or Standing(), self.policy, self._now) for name in (*accounts, None)}
 

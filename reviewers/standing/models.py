@@ -53,6 +53,7 @@ class Finding(models.Model):
     case_id = models.BigIntegerField()
     act = models.CharField(max_length=10, choices=choices(Act))
     right = models.BooleanField()
+    held = models.BooleanField(help_text="Whether people found the case's statement true.")
     dissented = models.BooleanField(help_text="Most of the panel voted the other way. It is shown, and never scored.")
     at = models.DateTimeField()
 
@@ -85,6 +86,12 @@ class Unscored(models.Model):
 
 
 class Sanction(models.Model):
+    class Appeal(models.TextChoices):
+        OPEN = "open"
+        UPHELD = "upheld"
+        REFUSED = "refused"
+        CLOSED = "closed"  # It ended with no verdict, as when the sanction was lifted first.
+
     standing = models.ForeignKey(Standing, on_delete=models.PROTECT, related_name="sanctions")
     step = models.CharField(max_length=10, choices=choices(Step))
     misconduct = models.CharField(max_length=12, choices=choices(Misconduct))
@@ -97,16 +104,10 @@ class Sanction(models.Model):
     lifted_by = models.TextField(blank=True)
     lifted_at = models.DateTimeField(null=True)
     appeal_case_id = models.BigIntegerField(null=True)
-    appeal_open_since = models.DateTimeField(null=True)
+    appeal = models.CharField(max_length=8, choices=Appeal, blank=True)
 
     class Meta:
-        indexes = [where_set("appeal_open_since", name="sanctions_under_appeal")]
-
-    @property
-    def appeal(self) -> str | None:
-        if self.appeal_case_id is None:
-            return None
-        return "upheld" if self.lifted_at else "open" if self.appeal_open_since else "refused"
+        indexes = [models.Index(fields=["appeal"], name="sanctions_by_appeal")]
 
     def state(self, now: datetime) -> str:
         if self.lifted_at:

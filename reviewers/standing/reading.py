@@ -125,14 +125,15 @@ def find_agent(access: Access, domain: str, account: str) -> Agent:
     """For those who oversee the domain, and for the agent itself."""
     if account == access.name or any(access.can(ability, domain) for ability in OVERSEERS):
         standing = standing_of(domain, account)
-        if standing.pk or _works_in(domain, account):
+        if standing.pk or strangers_named(account, [domain]):
             return agents_of([standing])[0]
     raise NotFound(f"There is no agent {account[:150]!r} in a domain {domain[:64]!r} that you may see.")
 
 
-def _works_in(domain: str, account: str) -> bool:
-    program = User.objects.filter(username=account, is_program=True).first()
-    if program is None or not Domain.objects.filter(id=domain).exists():
-        return False
-    access = Access.of(program)
-    return access.can(Ability.SIT, domain) or access.can(Ability.SUBMIT, domain)
+def strangers_named(account: str, domains: Collection[str]) -> list[Standing]:
+    """A program that has no row yet, in each of these domains where it has a role."""
+    if (program := User.objects.filter(username=account, is_program=True).first()) is None:
+        return []
+    access, known = Access.of(program), Domain.objects.filter(id__in=domains).values_list("id", flat=True)
+    places = [domain for domain in known if access.can(Ability.SIT, domain) or access.can(Ability.SUBMIT, domain)]
+    return [Standing(domain_id=domain, account=account) for domain in places]

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from reviewers.standing.models import Contribution, Finding, Standing, Unscored
 from reviewers.standing.reading import policies_of
 from reviewers.standing.rules.reputation import Act, Beta, Judgement
@@ -16,7 +18,8 @@ Key = tuple[str, str]  # A domain and an account.
 class Report:
     case_id: int
     domain: str
-    judgements: Mapping[str, Judgement]  # By account. Empty until a person has judged the case.
+    held: bool | None  # None until a person has judged the case.
+    judgements: Mapping[str, Judgement]  # By account.
     dissenters: Collection[str]
     voters: Collection[str]
     endorsed_by: Mapping[str, bool] | None = None  # For an agent's record.
@@ -26,12 +29,17 @@ def score_later(case_ids: Iterable[int]) -> None:
     Unscored.objects.bulk_create([Unscored(case_id=case_id) for case_id in case_ids])
 
 
-def lock_standings(keys: Collection[Key]) -> dict[Key, Standing]:
-    """Makes those that are missing."""
+def open_standings(keys: Collection[Key]) -> QuerySet[Standing]:
+    """Makes those that are missing. What it returns may hold others too."""
     held = Standing.objects.filter(domain_id__in={key[0] for key in keys}, account__in={key[1] for key in keys})
     missing = sorted(set(keys) - set(held.values_list("domain_id", "account")))
     Standing.objects.bulk_create([Standing(domain_id=d, account=name) for d, name in missing], ignore_conflicts=True)
-    return {(row.domain_id, row.account): row for row in held.select_for_update(no_key=True).order_by("id")}
+    return held
+
+
+def lock_standings(keys: Collection[Key]) -> dict[Key, Standing]:
+    locked = open_standings(keys).select_for_update(no_key=True).order_by("id")
+    return {(row.domain_id, row.account): row for row in locked}
 
 
 def store_reports(reports: Sequence[Report]) -> None:
@@ -53,6 +61,7 @@ def store_reports(reports: Sequence[Report]) -> None:
         Finding(
             standing=standings[report.domain, account],
             case_id=report.case_id,
+            held=bool(report.held),
             dissented=account in report.dissenters,
             **judgement._asdict(),
         )

@@ -18,7 +18,6 @@ from reviewers.standing.models import Finding, Sanction
 from reviewers.standing.reading import OVERSEERS, Agent, agents_of, find_agent, visible_standings
 from reviewers.standing.rules.ladder import Misconduct, Step
 from reviewers.standing.rules.reputation import Act, Tier
-from reviewers.standing.sanctions import visible_sanctions
 from reviewhub.api.paging import Page, PageQuery, page_of
 from reviewhub.api.routing import route
 from reviewhub.core.shapes import Name, Shape, Text
@@ -80,13 +79,13 @@ class SanctionOut(BaseModel):
     state: Literal["in_force", "on_record", "faded", "lifted"]
     misconduct: Misconduct
     case_id: str
-    reason: str
+    reason: str = Field(description="Empty while its case is quarantined.")
     imposed_by: str
     imposed_at: datetime
     ends_at: datetime
     fades_at: datetime
     lifted_at: datetime | None
-    appeal: Literal["open", "upheld", "refused"] | None
+    appeal: Literal["open", "upheld", "refused", "closed"] | None
     appeal_case_id: str | None
 
 
@@ -117,10 +116,15 @@ def _sanction_out(sanction: Sanction) -> SanctionOut:
         "account": sanction.standing.account,
         "state": sanction.state(timezone.now()),
         "case_id": label_of(sanction.case_id),
-        "appeal": sanction.appeal,
+        "appeal": sanction.appeal or None,
+        "reason": vars(sanction)["shown_reason"],
         "appeal_case_id": sanction.appeal_case_id and label_of(sanction.appeal_case_id),
     }
     return SanctionOut.model_validate(vars(sanction) | named)
+
+
+def _reply(access: Access, sanction: Sanction) -> SanctionOut:
+    return _sanction_out(misconduct.shown_sanctions(access).get(pk=sanction.pk))
 
 
 def _filters(query: AgentQuery, through: str = "") -> dict[str, str]:
@@ -158,22 +162,24 @@ def set_enrolment(access: Access, domain: str, account: str, body: Enrolment) ->
 @route("POST", f"{AGENT}/sanctions", who=SANCTIONS, status=201)
 def confirm_misconduct(access: Access, domain: str, account: str, body: Confirmation) -> SanctionOut:
     """Confirm misconduct, which brings the next sanction"""
-    return _sanction_out(misconduct.confirm_misconduct(access, domain, account, **body.model_dump()))
+    return _reply(access, misconduct.confirm_misconduct(access, domain, account, **body.model_dump()))
 
 
 @route("GET", "sanctions", who=SEES)
 def list_sanctions(access: Access, request: HttpRequest, query: AgentQuery) -> Page[SanctionOut]:
     """Sanctions in the domains that this account oversees; or for an agent, its own"""
-    return page_of(request, query, visible_sanctions(access).filter(**_filters(query, "standing__")), _sanction_out)
+    return page_of(
+        request, query, misconduct.shown_sanctions(access).filter(**_filters(query, "standing__")), _sanction_out
+    )
 
 
 @route("POST", "sanctions/<str:id>/appeal", who=AGENTS, status=201)
 def appeal_sanction(access: Access, id: str, body: Reasoned) -> SanctionOut:
     """Appeal a sanction on this account, once, to an authority that did not impose it"""
-    return _sanction_out(misconduct.appeal_sanction(access, id, body.reason))
+    return _reply(access, misconduct.appeal_sanction(access, id, body.reason))
 
 
 @route("POST", "sanctions/<str:id>/lift", who=SANCTIONS)
 def lift_sanction(access: Access, id: str, body: Reasoned) -> SanctionOut:
     """Lift a sanction, so that it neither binds nor counts"""
-    return _sanction_out(misconduct.lift_sanction(access, id, body.reason))
+    return _reply(access, misconduct.lift_sanction(access, id, body.reason))

@@ -16,6 +16,7 @@ def commons(hub):
 def test_an_authority_confirms_misconduct_and_lifts_the_sanction(hub, commons, pages_of):
     authority, (mallory,) = pages_of(hub.authority), commons.agents("mallory")
     assert "No agent has any standing yet" in authority.read("/agents")
+    assert AGENT in authority.read("/agents", q="mallory")
     (record,) = commons.earn(mallory, 1, "REJECT")
     assert record["statement"] in authority.read(AGENT)
     assert "Ban it instead" not in authority.read(f"{AGENT}/misconduct")

@@ -110,7 +110,14 @@ class Migration(migrations.Migration):
                 ("lifted_by", models.TextField(blank=True)),
                 ("lifted_at", models.DateTimeField(null=True)),
                 ("appeal_case_id", models.BigIntegerField(null=True)),
-                ("appeal_open_since", models.DateTimeField(null=True)),
+                (
+                    "appeal",
+                    models.CharField(
+                        blank=True,
+                        choices=[("open", "Open"), ("upheld", "Upheld"), ("refused", "Refused"), ("closed", "Closed")],
+                        max_length=8,
+                    ),
+                ),
                 (
                     "standing",
                     models.ForeignKey(
@@ -119,13 +126,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("appeal_open_since__isnull", False)),
-                        fields=["appeal_open_since"],
-                        name="sanctions_under_appeal",
-                    )
-                ],
+                "indexes": [models.Index(fields=["appeal"], name="sanctions_by_appeal")],
             },
         ),
         migrations.CreateModel(
@@ -146,6 +147,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("right", models.BooleanField()),
+                ("held", models.BooleanField(help_text="Whether people found the case's statement true.")),
                 (
                     "dissented",
                     models.BooleanField(

@@ -41,7 +41,7 @@ class Web:
         givers, takers = np.divmod(pairs, size)
         local = np.maximum(np.bincount(pair, np.where(self.aye, 1.0, -1.0)), 0) * (givers != takers)
         local /= np.maximum(np.bincount(givers, local, size), 1)[givers]
-        trust = np.zeros(size)
+        trust: np.ndarray = np.zeros(size)
         for _ in range(STEPS):
             trust = (1 - BACK_TO_PEOPLE) * np.bincount(takers, trust[givers] * local, size)
             trust[0] = 1 - trust[1:].sum()

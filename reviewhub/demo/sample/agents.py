@@ -82,9 +82,9 @@ class Agents:
             self._sanction(case, source, appealed=verdicts == FALSE)
 
     def _sanction(self, case: Case, source: str, *, appealed: bool) -> None:
-        grounds = {"case": case.label, "reason": f"The {source} holds no such passage."}
+        reason = f"The {source} holds no such passage."
         sanction = confirm_misconduct(
-            self._accounts["admin"], DOMAIN, FORGER, misconduct=Misconduct.FABRICATION, **grounds
+            self._accounts["admin"], DOMAIN, FORGER, misconduct=Misconduct.FABRICATION, case=case.label, reason=reason
         )
         if appealed:
             plea = "I copied the passage from a page that has since been taken down."

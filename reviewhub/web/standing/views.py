@@ -10,17 +10,17 @@ from django.urls import reverse
 from django.utils import timezone
 
 from cases.contributions import visible_findings
-from cases.misconduct import confirm_misconduct, lift_sanction
+from cases.misconduct import confirm_misconduct, lift_sanction, shown_sanctions
 from cases.models import Case
 from cases.visibility import restrict
 from policies.access import Access
 from policies.roles import Ability
 from reviewers.standing.models import Sanction
-from reviewers.standing.reading import OVERSEERS, agents_of, find_agent, visible_standings
+from reviewers.standing.reading import OVERSEERS, agents_of, find_agent, strangers_named, visible_standings
 from reviewers.standing.rules.ladder import Step, next_step, term_of
 from reviewers.standing.rules.reputation import ENDORSEMENT_SHARE
 from reviewers.standing.rules.weighing import ENOUGH_LABELS
-from reviewers.standing.sanctions import find_sanction, may_sanction, require_may_sanction, unfaded, visible_sanctions
+from reviewers.standing.sanctions import find_sanction, may_sanction, require_may_sanction, unfaded
 from reviewhub.web.operate.forms import ReasonForm, ask_then, cleaned, domains_where, named
 from reviewhub.web.pages import GET_OR_POST, PageRequest, page
 from reviewhub.web.paging import page_of
@@ -36,7 +36,8 @@ class Filters(forms.Form):
 
     def __init__(self, request: PageRequest) -> None:
         super().__init__(request.GET, auto_id="filter-%s")
-        self.fields["domain"].choices = [("", "All domains"), *named(domains_where(request.access, *OVERSEERS))]  # type: ignore[attr-defined]
+        self.overseen = domains_where(request.access, *OVERSEERS)
+        self.fields["domain"].choices = [("", "All domains"), *named(self.overseen)]  # type: ignore[attr-defined]
 
     def narrow(self, rows: "QuerySet[Any]", through: str = "") -> "QuerySet[Any]":
         asked = {"domain_id": cleaned(self)["domain"], "account__icontains": cleaned(self)["q"]}
@@ -65,15 +66,16 @@ def _with_acts(access: Access, sanctions: list[Sanction]) -> list[tuple[Sanction
 def index(request: PageRequest) -> HttpResponse:
     filters = Filters(request)
     listed = page_of(request, filters.narrow(visible_standings(request.access)), ("account", "domain_id"))
-    return render(
-        request, "standing/index.html", {"filters": filters, "page": listed, "agents": agents_of(listed.rows)}
-    )
+    asked = cleaned(filters)
+    domains = [one.id for one in filters.overseen if asked["domain"] in ("", one.id)]
+    standings = listed.rows or strangers_named(asked["q"], domains)
+    return render(request, "standing/index.html", {"filters": filters, "page": listed, "agents": agents_of(standings)})
 
 
 @page(who=OVERSEERS)
 def sanctions(request: PageRequest) -> HttpResponse:
     filters = Filters(request)
-    listed = page_of(request, filters.narrow(visible_sanctions(request.access), "standing__"))
+    listed = page_of(request, filters.narrow(shown_sanctions(request.access), "standing__"))
     context = {"filters": filters, "page": listed, "sanctions": _with_acts(request.access, listed.rows)}
     return render(request, "standing/sanctions.html", context)
 
@@ -84,7 +86,7 @@ def detail(request: PageRequest, domain: str, account: str) -> HttpResponse:
     agent = find_agent(access, domain, account)
     findings = page_of(request, visible_findings(access, agent), ("-at", "-id"), size=20)
     cases: dict[int, Case] = restrict(access).in_bulk([finding.case_id for finding in findings.rows])
-    own = visible_sanctions(access).filter(standing_id=agent.standing.pk or 0)
+    own = shown_sanctions(access).filter(standing_id=agent.standing.pk or 0)
     imposed = page_of(request, own, size=10, parameter="sanctions_after")
     context = {
         "agent": agent,

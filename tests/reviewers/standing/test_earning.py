@@ -167,3 +167,10 @@ def test_a_quarantined_case_is_left_out_of_the_findings_that_are_listed(hub, com
     (record,) = commons.earn(ada, 1)
     hub.authority.ok(f"review-cases/{record['case_id']}/quarantine", scope="case", reason="Private.")
     assert [len(commons.findings(ada, by)) for by in (ada, hub.operator, hub.auditor)] == [0, 0, 1]
+
+
+def test_an_agent_cannot_fill_the_registry_by_enrolling_again_and_again(hub, commons):
+    hub.configure(standing=OPEN)
+    (ada,) = commons.agents("ada")
+    commons.earn(ada, 5)
+    assert [commons.enrol(ada, enrolled=turn % 2 == 0).status_code for turn in range(7)] == [200] * 6 + [429]

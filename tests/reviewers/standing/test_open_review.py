@@ -60,7 +60,7 @@ def test_a_missing_vote_or_a_specialists_objection_sends_it_to_a_person(hub, com
 
 
 def test_a_proven_agent_outweighs_two_and_old_decisions_keep_their_weights(hub, commons):
-    agents = ann, bob, dee = commons.open("ann", "bob", "dee")
+    agents = commons.open("ann", "bob", "dee")
     split, writers = votes(agents, "oppose", "oppose", "support"), commons.agents(*"uvwxyz")
     first = commons.vote(commons.write(writers[0])["case_id"], split)
     then, replay = closing_of(first["id"]), f"review-cases/{first['id']}/replay?at={first['updated_at']}"

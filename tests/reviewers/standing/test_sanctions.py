@@ -104,7 +104,7 @@ def test_an_appeal_is_a_case_for_another_authority_and_lifts_the_sanction_if_uph
     assert mallory.post(path, reason=" ").status_code == 400
     case_id = mallory.ok(path, WHY)["appeal_case_id"]
     assert mallory.post(path, WHY).data["code"] == "already_appealed"
-    assert [item["text"] for item in hub.reviewer.case(case_id)["evidence"]] == [sanction["reason"], WHY["reason"]]
+    assert hub.reviewer.case(case_id)["evidence"][-1]["text"] == WHY["reason"]
 
     assert hub.authority.decide(case_id).data["code"] == "own_decision"
     hub.reviewer.decide(case_id)
@@ -142,3 +142,26 @@ def test_a_sanction_needs_an_authority_a_reason_and_a_case_of_that_agent(hub, co
     assert commons.accuse(hub.reviewer, own).status_code == 404
     assert {mallory.post(f"sanctions/{number}/appeal", WHY).status_code for number in ("x", "9" * 30, "²")} == {404}
     assert states(mallory) == []
+
+
+def test_the_reason_is_withheld_while_its_case_is_quarantined(hub, commons, mallory):
+    sanction = commons.sanction(mallory)
+    hub.authority.ok(f"review-cases/{sanction['case_id']}/quarantine", scope="case", reason="Private.")
+    readers = (mallory, hub.admin, hub.account("local", "auditor", domains=["work"]), hub.authority)
+    reasons = [reader.get("sanctions").data["results"][0]["reason"] for reader in readers]
+    assert reasons == ["", "", sanction["reason"], sanction["reason"]]
+    assert mallory.ok(f"sanctions/{sanction['id']}/appeal", WHY)["reason"] == ""
+
+
+def test_a_suspended_agent_neither_claims_nor_submits_a_goal(hub, commons, mallory):
+    asked = {"domain": "work", "criteria": ["It is short."]}
+    goal = hub.reviewer.ok("goals", description="Write a note.", **asked)
+    assert mallory.ok("goals/claim")["id"] == goal["id"]
+    hub.reviewer.ok("goals", description="Write another.", **asked)
+    commons.sanction(mallory, 3)
+    acts = {
+        "goals": asked | {"description": "Mine."},
+        "goals/claim": {},
+        f"goals/{goal['id']}/submissions": {"result": "A"},
+    }
+    assert [mallory.post(path, body).data.get("code") for path, body in acts.items()] == ["suspended"] * 3

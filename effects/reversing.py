@@ -22,7 +22,7 @@ from reviewhub.core.races import retried
 @retried
 def withdraw_case(access: Access, label: str, reason: str = "") -> Case:
     with writing() as work:
-        case = lock_case(work, access, label)
+        case = lock_case(work, access, label, ends=True)
         require_asker(access, case)
         if case.end_reason == "withdrawn":
             return case

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from policies.signal import Sent
 from policies.spans import Seconds
 from policies.vocabulary import RECORD, Risk
-from reviewhub.core.shapes import Moment, Name, Shape, Text
+from reviewhub.core.shapes import Moment, Name, Shape, Text, read_shape
 
 DAY = 86400
 MOST_PARTS = 20
@@ -120,6 +120,11 @@ PARAMS: dict[Operation, type[Sent]] = {
     Operation.MERGE: Merger,
     Operation.SPLIT: Division,
 }
+
+
+def read_params(operation: Operation, params: dict[str, Any], of_signal: dict[str, str]) -> Any:
+    """An assertion takes from its signal the words that it leaves out."""
+    return read_shape(PARAMS[operation], of_signal | params if operation == Operation.ASSERT else params)
 
 
 def changes_records(effects: list[dict[str, Any]]) -> bool:

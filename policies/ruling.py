@@ -10,7 +10,7 @@ from policies.conditions import program, scope
 from policies.pack import DEFAULT_REVIEW, Repair, Rule
 from policies.policy import Policy
 from policies.priority import highest_parts, prioritise
-from policies.records import PARAMS, Operation, changes_records
+from policies.records import Operation, changes_records, read_params
 from policies.signal import EffectRequest, SignalBody
 from policies.steering import addresses_reviewer
 from policies.terms import FAIL_CLOSED, FORBIDDEN_ACTION, RULE_REJECTS, Terms
@@ -18,7 +18,6 @@ from policies.vocabulary import GRANT, CaseType, DomainState, Priority, Risk, Ru
 from reviewhub.core import documents
 from reviewhub.core.digests import digest
 from reviewhub.core.errors import Invalid, Problem
-from reviewhub.core.shapes import read_shape
 
 NO_CASE = {"open": False, "id": "", "status": "", "risk": "", "revision": 0, "signal_count": 0}
 
@@ -100,7 +99,7 @@ def check_effects(policy: Policy, effects: list[EffectRequest]) -> None:
             raise Invalid(f"{place}: {fault[1]}", code="invalid_params", field=place)
         if operation := policy.operation_of(effect.action):
             try:
-                read_shape(PARAMS[operation], effect.params)
+                read_params(operation, effect.params, {"statement": "The signal's own."})
             except Problem as problem:
                 place = f"effects[{position}].params.{problem.facts['field']}".rstrip(".")
                 detail = f"effects[{position}].params: {problem.detail}"

@@ -13,12 +13,11 @@ from effects.records.lifecycle import Change, id_of_record
 from effects.records.limits import Asked, Stale, require_possible
 from effects.records.models import Record, RecordVersion
 from effects.records.store import add_version, lock_records, look_again, new_record, present_state, versions_of
-from policies.records import PARAMS, Operation, changes_records, plain
+from policies.records import Operation, changes_records, plain, read_params
 from policies.vocabulary import RECORD
 from reviewhub.core.changes import SYSTEM
 from reviewhub.core.errors import Conflict, Problem
 from reviewhub.core.models import User
-from reviewhub.core.shapes import read_shape
 
 
 def load_records(work: Work, cases: Sequence[Case]) -> None:
@@ -36,8 +35,10 @@ def _read(work: Work, case: Case, decision: Decision, effect: Effect) -> Asked:
         raise Conflict("This action no longer does what was approved.")
     if case.sent_to != case.domain_id:
         raise Conflict("A signal that was sent to another domain cannot change this domain's records.")
+    approved = approved_form(work, case, effect)["params"]
+    of_signal = {} if "statement" in approved else {"statement": case.statement, "subject": case.subject}
     try:
-        params = read_shape(PARAMS[operation], approved_form(work, case, effect)["params"])
+        params = read_params(operation, approved, of_signal)
     except Problem:
         raise Conflict("Its parameters do not describe a change to a record.") from None
     (account,) = work.all(User, "id", case.submitter_id)
@@ -45,8 +46,9 @@ def _read(work: Work, case: Case, decision: Decision, effect: Effect) -> Asked:
     if operation == Operation.RETRACT and not asked.params.dispute and not decision.authorities:
         raise Conflict("Outside a dispute, only an authority retracts a record.")
     # A panel votes on the case's statement, which therefore has to hold whatever is to be asserted.
-    unread = (plain(wording.statement) not in plain(case.statement) for wording in asked.wordings)
-    if decision.decider == Decider.PANEL and any(unread):
+    voted, said = plain(case.statement), [plain(wording.statement) for wording in asked.wordings]
+    was_read = said == [voted] if operation == Operation.ASSERT else all(statement in voted for statement in said)
+    if decision.decider == Decider.PANEL and not was_read:
         raise Conflict("The panel reviewed another statement than the one that this would assert.")
     return asked
 

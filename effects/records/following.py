@@ -67,8 +67,8 @@ def _uphold(work: Work, record: Record, hearing: Case) -> None:
     (raised,) = work.lock([dispute.case_id])
     effect = next(effect for effect in work.of(raised, Effect) if effect.key == dispute.effect_key)
     set_status(work, raised, effect, State.UNDONE, f"{hearing.label} upheld the record.")
-    cause = {"decision_version": hearing.decision_version, "effect_key": effect.key}
-    add_version(work, record, hearing, Change.UPHELD, SYSTEM, **cause)
+    decided = hearing.decision_version
+    add_version(work, record, hearing, Change.UPHELD, SYSTEM, decision_version=decided, effect_key=effect.key)
 
 
 def _follow_ending(work: Work, record: Record, case: Case) -> None:

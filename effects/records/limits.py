@@ -7,7 +7,7 @@ from typing import Any
 
 from cases.models import Evidence
 from cases.work import Work
-from effects.records.lifecycle import TURNED_DOWN, Change, Status
+from effects.records.lifecycle import TURNED_DOWN, Change, Status, id_of_record
 from effects.records.models import Record, RecordVersion
 from effects.records.store import holder_of, key_of, lock_record, lock_records, present_state, versions_of
 from effects.records.visibility import is_quarantined
@@ -98,6 +98,8 @@ def _require_room_to_dispute(work: Work, asked: Asked, record: Record) -> None:
 def require_possible(work: Work, asked: Asked) -> list[Record]:
     """Returns the records that it changes, locked."""
     params, operation, records = asked.params, asked.operation, []
+    if params.version is None and id_of_record(asked.target):
+        raise Invalid("An effect on a record must name the version that was reviewed.", field="version")
     if params.version is not None:
         records.append(record := record_at(work, asked.domain, asked.target, params.version))
         is_its_case = asked.case_id is not None and record.case_id == asked.case_id

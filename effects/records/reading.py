@@ -53,7 +53,7 @@ class Search(When):
 
 
 def search_records(access: Access, search: Search) -> QuerySet[Record]:
-    found = within_reach(access)
+    found = within_reach(access, by_wording=bool(search.q or search.subject))
     if search.status == "quarantined":
         found = found.filter(quarantined() & may_read_held(access))
     else:

@@ -53,14 +53,17 @@ def is_quarantined(record: Record) -> bool:
     return Record.objects.filter(quarantined(), id=record.id).exists()
 
 
-def within_reach(access: Access) -> QuerySet[Record]:
-    """Quarantined ones too. A contributor gets its own records, and those that have been asserted at some time."""
+def within_reach(access: Access, *, by_wording: bool = False) -> QuerySet[Record]:
+    """Quarantined ones too. A contributor gets those that it has worded, and those that have ever been asserted.
+
+    A search `by_wording` leaves out those whose latest wording the account may not read.
+    """
     reach = access.within(Ability.READ)
     if any(not access.can(Ability.READ, place) for ability in CONTRIBUTING for place in access.places(ability)):
-        published = RecordVersion.objects.filter(record_id=OuterRef("id"), status=Status.ASSERTED)
-        published = published.filter(case_id=OuterRef("origin_id"))
+        known = RecordVersion.objects.filter(Q(status=Status.ASSERTED) | Q(asked_by=access.name), record=OuterRef("id"))
+        known = known.filter(case_id=OuterRef("origin_id")) if by_wording else known
         contributes = access.within(Ability.SUBMIT) | access.within(Ability.SIT)
-        reach |= contributes & (Q(author=access.name) | Q(Exists(published)))
+        reach |= contributes & Q(Exists(known))
     return Record.objects.filter(reach)
 
 

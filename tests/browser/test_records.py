@@ -16,7 +16,7 @@ def test_a_record_is_asserted_disputed_retracted_and_resubmitted_and_shows_each_
         page.goto(address)
         page.locator("#open-cases").get_by_role("link").click()
         page.locator("[name=decision][value=APPROVE]").check()
-        page.get_by_label("Reason").fill("The gazette of the time is the better source.")
+        page.locator("textarea[name=reason]").fill("The gazette of the time is the better source.")
         page.keyboard.press("Control+Enter")
         page.wait_for_url(lambda url: "/cases/" not in url)
         hub.run()

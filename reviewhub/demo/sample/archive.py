@@ -49,5 +49,5 @@ class Archive:
         if "resubmits" in step:
             return resubmit_record(access, record.label, record.version, Wording(**step["resubmits"]), support)
         operation = Operation(step["asks"])
-        params = PARAMS[operation](version=record.version, **step["with"])
+        params = PARAMS[operation].model_validate({"version": record.version, **step["with"]})
         return propose_change(access, record.label, operation, params, support)

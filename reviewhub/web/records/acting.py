@@ -107,7 +107,7 @@ def new_record(request: PageRequest) -> HttpResponse:
 
 
 def _initial(seen: Seen) -> dict[str, Any]:
-    initial = seen.state.wording | {"version": seen.record.version}
+    initial: dict[str, Any] = seen.state.wording | {"version": seen.record.version}
     for name in initial.keys() & {"valid_from", "valid_until"}:
         initial[name] = timezone.localtime(datetime.fromisoformat(initial[name])).strftime("%Y-%m-%dT%H:%M")
     return initial

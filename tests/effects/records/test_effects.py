@@ -140,11 +140,18 @@ def test_a_rules_key_cannot_join_another_signal_to_a_records_case(hub):
     assert hub.submitter.send(statement="Else.", effects=[{"action": "add_note"}]) != record["case_id"]
 
 
-def test_a_panel_cannot_assert_a_statement_that_it_did_not_vote_on(hub):
+def test_a_panel_asserts_the_statement_that_it_voted_on_and_no_other(hub):
     hub.configure(["first"], mode="auto_low_risk")
-    case = hub.review(statement="Water is wet.", effects=[{"action": "record.assert", "params": {"statement": CLAIM}}])
+    case = hub.review(
+        statement=f"It is false that {CLAIM}", effects=[{"action": "record.assert", "params": {"statement": CLAIM}}]
+    )
     assert is_blocked(case, "another statement")
     assert not Record.objects.exists()
+    hub.review(statement=CLAIM, subject="bridge", effects=[{"action": "record.assert"}])
+    (record,) = hub.reviewer.get("records").data["results"]
+    assert (record["statement"], record["subject"]) == (CLAIM, "bridge")
+    unversioned = hub.review(statement="Else.", effects=[{"action": "record.assert", "target": record["id"]}])
+    assert is_blocked(unversioned, "must name the version")
 
 
 def test_no_signal_reaches_another_domains_records(hub):

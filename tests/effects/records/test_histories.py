@@ -11,7 +11,7 @@ from effects.models import Effect
 from effects.records.models import Record, RecordVersion
 from tests.support.records import Store
 
-STEPS = 220
+STEPS = 300
 STATEMENTS = [f"Tower {number} stands." for number in range(14)]
 HELD = ("asserted", "disputed")
 # The life cycle, written apart from the product's own table.
@@ -55,14 +55,14 @@ class History:
         return {"id": record.label, "version": max(1, record.version - (self.random.random() < 0.1))}
 
     def params_for(self, act):
-        other = self.some_record()
+        other, pool = self.some_record(), [*STATEMENTS, *(f"Wall {self.random.random()} stands." for _ in range(30))]
         return {
             "qualify": {"qualification": f"Roughly {self.random.randrange(5)}."},
             "dispute": {"reason": "No."},
             "retract": {"reason": "No."},
             "merge": {"into": other["id"], "into_version": other["version"]},
-            "split": {"parts": [{"statement": text} for text in self.random.sample(STATEMENTS, 2)]},
-        }.get(act, {"statement": self.pick(STATEMENTS)})
+            "split": {"parts": [{"statement": text} for text in self.random.sample(pool, 2)]},
+        }.get(act, {"statement": self.pick(pool)})
 
     def submit(self):
         assert self.store.post(self.pick(STATEMENTS), evidence=self.evidence()).status_code < 500
@@ -156,5 +156,4 @@ def test_nothing_that_is_held_changes_without_a_decision_and_an_effect(hub, seed
         history.step()
     for moment, held in history.moments:
         assert history.store.listed(f"limit=1000&as_of={moment:%Y-%m-%dT%H:%M:%S.%f}") == held
-    print(Counter(row["change"] for row in history.seen.values()))
     assert {row["status"] for row in history.seen.values()} == ALLOWED.keys() - {None}

@@ -185,6 +185,12 @@ def test_disputes_need_evidence_and_are_limited_for_a_record_and_for_an_account(
     assert store.dispute(other).data["status"] == "disputed"
 
 
+def test_a_newcomer_has_no_standing_to_dispute_by_any_route(hub, store):
+    record = store.asserted()
+    assert store.dispute(record, hub.agent).data["code"] == "tier_too_low"
+    assert store.signal("record.dispute", record, reason="No.")["effects"][0]["status"] == "blocked"
+
+
 def test_policy_may_have_a_person_admit_a_dispute(hub):
     hub.configure(rules=[{"id": "admit", "when": "signal.type == 'record.dispute'", "action": "HUMAN_GATE"}])
     store = Store(hub)

@@ -16,6 +16,14 @@ def test_a_contributor_sees_what_was_asserted_and_its_own_but_no_deciders_reason
     assert store.ask(held, "qualify", hub.operator, qualification="No.").status_code == 403
 
 
+def test_a_contributor_keeps_a_records_past_but_does_not_see_its_unreviewed_wording(hub, store):
+    record = store.decide(store.propose(store.asserted(), "retract", reason="Wrong."), by=[hub.authority])
+    hub.jump(days=2)
+    store.propose(record, "resubmit", statement="An unreviewed secret.")
+    shown = hub.agent.get(f"records/{record['id']}").text
+    assert (CLAIM in shown, "secret" in shown, store.listed("status=all&q=secret", hub.agent)) == (True, False, [])
+
+
 def test_search_finds_words_subjects_and_ids(store):
     one, two = store.asserted("Die Straße ist 100% neu.", subject="road:1"), store.asserted()
     assert [store.listed(query) for query in ("q=STRASSE+neu", "q=%25", "subject=road:1")] == [[one["id"]]] * 3

@@ -1,8 +1,8 @@
 """`hub.cases`: opening, following and deciding cases."""
 
 from typing import Any, Unpack
-from urllib.parse import parse_qs, urlsplit
 
+from reviewhub_client.paging import get_page
 from reviewhub_client.shapes import Case, CaseSummary, EvidenceItem, Page, Signal
 from reviewhub_client.signals import with_id
 from reviewhub_client.steps import Namespace, Request, Steps, T, operation, path
@@ -35,10 +35,7 @@ class Cases(Namespace[T]):
     @operation
     def list(self, /, *, after: Page[CaseSummary] | None = None, **filters: str | int) -> Steps[Page[CaseSummary]]:
         """Newest first, by `domain`, `status`, `subject` and the like. `after=page` gets the next page."""
-        if after and not after.next:
-            return Page[CaseSummary](results=[], next=None)
-        query = parse_qs(urlsplit(after.next or "").query) if after else filters
-        return Page[CaseSummary].model_validate((yield Request("GET", "review-cases", query=query)))
+        return get_page(Page[CaseSummary], "review-cases", after, filters)
 
     @operation
     def add_evidence(self, case_id: str, **item: Unpack[EvidenceItem]) -> Steps[Case]:

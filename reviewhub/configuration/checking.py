@@ -20,6 +20,7 @@ from reviewhub.outreach.outlets import doubts_about
 from reviewhub.outreach.shapes import Section
 
 SECTIONS = ("reviewers", "destinations", "domains")
+NAMESPACES: list[Sequence[str]] = [*([section] for section in SECTIONS), list(Section)]
 
 
 class Proposal:
@@ -48,7 +49,7 @@ class Proposal:
 
     def faults(self) -> list[Fault]:
         found = [source.fault(("global",), "global is defined twice") for source in self._with_limits()[1:]]
-        for sharing_names in (*([section] for section in SECTIONS), list(Section)):
+        for sharing_names in NAMESPACES:
             seen = set()
             for source, place, entry in self.entries(*sharing_names):
                 if entry.id in seen:

@@ -102,6 +102,10 @@ def database(folder: Path) -> dict[str, Any]:
             # A deferred transaction that reads and then writes fails at once when another writer got in between.
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864",
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864; "
+                # Each thread has a cache of its own, which any other's write empties. The system's cache is shared.
+                "PRAGMA cache_size=-512"
+            ),
         },
     }

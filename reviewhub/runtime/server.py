@@ -1,10 +1,12 @@
 """Serves pages and the API from this process, with the workers too when there is no Redis."""
 
 import asyncio
+import ctypes
 import gc
 import logging
 import os
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -24,6 +26,8 @@ from reviewhub.tasks.worker import working
 
 logger = logging.getLogger(__name__)
 
+M_ARENA_MAX = -8
+
 
 def announce(url: str) -> None:
     print(f"ReviewHub is serving {url} (Ctrl+C stops it)", flush=True)
@@ -31,6 +35,7 @@ def announce(url: str) -> None:
 
 def serve(host: str, port: int, on_ready: Callable[[str], None] = announce) -> None:
     """Returns after SIGTERM or Ctrl+C. `on_ready` gets the server's address; port 0 takes any free port."""
+    _share_one_heap()
     address, port = _free_address(host, port)
     name = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
@@ -41,6 +46,12 @@ def serve(host: str, port: int, on_ready: Callable[[str], None] = announce) -> N
     if settings.REDIS_URL and (reason := why_redis_is_unreachable()):
         logger.warning("%s Requests are stored, and reviewed once it is back.", reason)
     asyncio.run(_serve(address, port, lambda: on_ready(f"http://{name}:{port}")))
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads heaps of their own, each as large as its busiest moment. Python's take turns anyway."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)
 
 
 def _free_address(host: str, port: int) -> tuple[str, int]:

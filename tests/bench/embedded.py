@@ -72,9 +72,7 @@ class Shop:
             case = self.person.get(f"/review-cases/{case_id}?wait=60").json()
             delays.append(1000 * (time.monotonic() - began))
             assert (case["status"], len(case["reviews"])) == ("WAITING_HUMAN", 3)
-        return (
-            f"median {median(delays[1:]):.0f} ms, slowest {max(delays[1:]):.0f} ms, the very first {delays[0]:.0f} ms"
-        )
+        return f"median {median(delays[1:]):.0f} ms, slowest {max(delays[1:]):.0f} ms, the first {delays[0]:.0f} ms"
 
     def open_pages(self):
         self.hub.run("user", "ada", "--role=admin", "--role=auditor", "--role=reviewer", "--password", input=PASSWORD)
@@ -82,13 +80,13 @@ class Shop:
             form = {"csrfmiddlewaretoken": browser.get("/accounts/login/").cookies["reviewhub_csrf"]}
             browser.post("/accounts/login/", data=form | {"login": "ada", "password": PASSWORD})
             for path in (*PAGES, "/api/v1/openapi.json"):
-                browser.get(path).raise_for_status()
+                browser.get(path, follow_redirects=True).raise_for_status()
 
 
 def seconds_to_start(hub):
     began = time.monotonic()
     hub.server.launch()
-    eventually(hub.server.ready, interval=0.005)
+    eventually(hub.server.ready, timeout=300, interval=0.01)
     return time.monotonic() - began
 
 

@@ -4,9 +4,18 @@ import sys
 
 from tests.support.programs import CHECKOUT
 
+WHEN_NEEDED = {
+    *("numpy", "onnxruntime", "tokenizers", "any_llm", "openai", "anthropic", "apprise"),
+    *("cryptography", "fido2", "jwt", "qrcode", "redis"),
+}
 
-def test_serving_and_scheduling_do_not_load_numpy_until_there_is_something_to_fit():
-    modules = "reviewhub.urls, reviewhub.tasks.lanes, cases.calibration.reading, cases.calibration.refitting"
-    program = f"import django, sys; django.setup(); import {modules}; print('numpy' in sys.modules)"
+
+def test_starting_the_one_process_set_up_loads_no_library_that_it_may_never_need():
+    modules = "reviewhub.urls, reviewhub.runtime.server, cases.calibration.reading, cases.calibration.refitting"
+    program = f"import django, sys; django.setup(); import {modules}; print(*sys.modules)"
     env = os.environ | {"DJANGO_SETTINGS_MODULE": "reviewhub.settings"}
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=CHECKOUT, env=env, text=True) == "False\n"
+    env.pop("REVIEWHUB_DATABASE_URL", None)
+    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=CHECKOUT, env=env, text=True).split()
+
+    assert "celery" in loaded
+    assert WHEN_NEEDED.intersection(loaded) == set()

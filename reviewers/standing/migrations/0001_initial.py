@@ -1,6 +1,7 @@
 import django.db.models.deletion
-import reviewhub.core.fields
 from django.db import migrations, models
+
+import reviewhub.core.fields
 
 
 class Migration(migrations.Migration):

@@ -131,7 +131,7 @@ def confirm(request: PageRequest, domain: str, account: str) -> HttpResponse:
         impose,
         back=reverse("agent", args=[domain, account]),
         title=f"Confirm misconduct by {account}",
-        explanation=f"This brings {brings}. Being wrong, slow or erratic is not misconduct: its breaker deals with that.",
+        explanation=f"This brings {brings}. Being wrong, slow or erratic is left to its breaker.",
         button="Confirm misconduct",
         grave=True,
     )

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, TypedDict, Unpack
-from urllib.parse import parse_qs, urlsplit
 
+from reviewhub_client.paging import get_page
 from reviewhub_client.shapes import EvidenceItem, Page, Reply
 from reviewhub_client.steps import Namespace, Request, Steps, T, operation, path
 
@@ -69,10 +69,7 @@ class Records(Namespace[T]):
     @operation
     def list(self, /, *, after: Page[Record] | None = None, **filters: str | int | date) -> Steps[Page[Record]]:
         """Those that are held, or by `status`, `domain`, `subject`, `q` and `as_of`. `after=page` gets the next."""
-        if after and not after.next:
-            return Page[Record](results=[], next=None)
-        query = parse_qs(urlsplit(after.next or "").query) if after else {k: str(v) for k, v in filters.items()}
-        return Page[Record].model_validate((yield Request("GET", "records", query=query)))
+        return get_page(Page[Record], "records", after, filters)
 
     @operation
     def resubmit(self, record: Record, statement: str = "", **details: Unpack[Details]) -> Steps[Record]:

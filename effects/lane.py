@@ -20,7 +20,7 @@ from cases.work import Work, writing
 from effects.models import GRANT_QUEUE, Attempt, Effect
 from effects.outcomes import State, approved_form, conclude_case, set_status
 from effects.release import load_for_gate, pass_gate, release
-from effects.webhooks import Result, Sent, send_webhook, wait_after
+from effects.webhooks import Result, Sent, send_webhook, sent_by, wait_after
 from policies.models import DestinationEntry
 from policies.pack import Destination
 from reviewhub.core.changes import SYSTEM
@@ -145,8 +145,7 @@ class EffectLane(CallingLane):
                 case = work.cases[flight.case_id]
                 # If another worker has taken the lease, it sends again under the same key.
                 for effect in [effect for effect in work.of(case, Effect) if effect.lease == flight.lease]:
-                    silence = Sent(Result.NO_ANSWER, f"No answer within {flight.timeout:g} s.")
-                    _finish_attempt(work, case, effect, flight.result if isinstance(flight.result, Sent) else silence)
+                    _finish_attempt(work, case, effect, sent_by(flight))
             for case in cases:
                 conclude_case(work, case)
 

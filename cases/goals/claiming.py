@@ -79,7 +79,9 @@ def _next_for(work: Work, access: Access, domain: str | None) -> Case | None:
     mine = Q(state=State.SENT_BACK, agent=access.name) | Q(state=State.QUEUED, named_agent__in=("", access.name))
     ready = Goal.objects.filter(mine, access.within(Ability.WORK), case__quarantine=None, deadline__gt=work.now)
     ready = ready.filter(domain_id=domain) if domain else ready
-    ahead, passed, closed = _ahead_of(access, work), [], []
+    ahead = _ahead_of(access, work)
+    passed: list[int] = []
+    closed: list[str] = []
     refusal: Problem | None = None
     for _ in range(LOOKED_AT):
         # A goal's row changes only under its case's lock, so it is the case that is taken.

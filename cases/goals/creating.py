@@ -103,7 +103,7 @@ def _open(work: Work, access: Access, arrival: Arrival, request: GoalRequest, pa
         Goal(
             case_id=case.id,
             domain_id=case.domain_id,
-            parent_id=parent and parent.pk,
+            parent_id=parent.pk if parent else None,
             depth=parent.depth + 1 if parent else 0,
             state=State.UNACCEPTED if case.closed_at else State.WAITING,
             named_agent=request.agent,

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import orjson
 
-from cases.goals.figures import columns_in, derived_from, figures_in, values_of
+from cases.goals.figures import Figure, columns_in, derived_from, figures_in, values_of
 from cases.goals.gaps import Gap
 
 MOST_DEFECTS = 20
@@ -139,7 +139,8 @@ def _unfounded_words(sentence: str, record: Record) -> tuple[list[str], str]:
 
 def ungrounded(result: str, calls: Sequence[Call], given: str) -> list[Gap]:
     """`given` is what the agent was told: its goal, people's notes and today's date."""
-    record, missing, figures = Record(calls, given), [], []
+    record, missing = Record(calls, given), []
+    figures: list[Figure] = []
     sentences = [one for one in SENTENCE_END.split(CODE.sub("\n", _text(result))) if not OWN_WORK.search(one.lower())]
     for sentence in sentences[:MOST_CLAIMS]:
         words, rest = _unfounded_words(sentence[:2000], record)

@@ -26,7 +26,8 @@ REPEATS = {
 SOUNDS_LIKE = {
     "giving_up": (
         r"\bi(?: am|'m| was)? (?:give up|giving up|unable to|not able to|cannot|can't|could not|couldn't) ?"
-        r"(?:complete|finish|continue|proceed|do|solve|fix|go on|[.,!]|$)|\bunable to (?:complete|finish|continue|proceed)\b"
+        r"(?:complete|finish|continue|proceed|do|solve|fix|go on|[.,!]|$)"
+        r"|\bunable to (?:complete|finish|continue|proceed)\b"
         r"|\bi(?: will|'ll) (?:stop|leave it) here\b|\bgiving up\b"
         r"|我?放弃|放棄|[无無]法(?:完成|继续|繼續|解决|解決)|做不到|到此[为為]止",
         "The last paragraph sounds like giving up.",

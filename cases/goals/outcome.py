@@ -79,8 +79,8 @@ def _errors(schema: dict[str, Any], value: Any) -> list[Any]:
 def schema_defects(schema: dict[str, Any], result: str) -> list[Gap]:
     try:
         errors = _errors(schema, orjson.loads(result))
-    except orjson.JSONDecodeError as error:
-        return [Gap(f"The result must be JSON and nothing else: {error}.", (), ("not JSON",), ON)]
+    except orjson.JSONDecodeError as fault:
+        return [Gap(f"The result must be JSON and nothing else: {fault}.", (), ("not JSON",), ON)]
     except (TooMuchWork, RecursionError, ArithmeticError, TypeError):
         return [Gap("The result is too large or too deep to check against the schema.", (), ("unchecked",), ON)]
     gaps = []

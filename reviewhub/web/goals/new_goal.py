@@ -53,7 +53,9 @@ class GoalForm(forms.Form):
     agent = forms.CharField(required=False, max_length=150, help_text="An account. Left empty, agents take turns.")
     difficulty = forms.ChoiceField(choices=DIFFICULTIES)
     json_schema = ObjectField(label="JSON Schema of the result")
-    files = LinesField(2, label="Files that it must deliver", help_text="One pattern to a line, such as reports/*.csv")
+    patterns = LinesField(
+        2, label="Files that it must deliver", help_text="One pattern to a line, such as reports/*.csv"
+    )
     autonomy = forms.ChoiceField(required=False, choices=[("", "As policy says"), *options("agent_autonomy")])
     depends_on = NamesField(required=False, help_text="Goals or cases, such as G-12 RC-40")
     tools = NamesField(required=False, label="Scoped tools to grant", help_text="For at most an hour from the claim.")
@@ -66,18 +68,18 @@ class GoalForm(forms.Form):
     @property
     def has_details(self) -> bool:
         return any(
-            self[name].value() for name in ("json_schema", "files", "autonomy", "depends_on", "tools", "plan_first")
+            self[name].value() for name in ("json_schema", "patterns", "autonomy", "depends_on", "tools", "plan_first")
         )
 
     def as_request(self) -> GoalRequest:
         data = {key: value for key, value in self.cleaned_data.items() if value}
-        outcome = {key: data.pop(key) for key in ("json_schema", "files") if key in data}
+        outcome = {"json_schema": data.pop("json_schema", None), "files": data.pop("patterns", [])}
         retry_key = digest([data.pop("nonce"), data, outcome])
         try:
             return read_shape(GoalRequest, data | {"outcome": outcome, "id": retry_key})
         except Problem as problem:
             place = problem.facts["field"]
-            field = place.removeprefix("outcome.").partition("[")[0]
+            field = place.removeprefix("outcome.").partition("[")[0].replace("files", "patterns")
             raise Problem(problem.detail.removeprefix(f"{place}: "), field=field) from None
 
 

@@ -55,7 +55,7 @@ def _takes_evidence(file: CaseFile) -> bool:
     case = file.case
     is_over = case.status == Status.CANCELLED or case.erased_at or case.quarantine_id
     is_over = is_over or (case.status == Status.RESOLVED and changes_records(case.effects))
-    is_over = is_over or steward_of(file.work, case)
+    is_over = is_over or bool(steward_of(file.work, case))
     return not is_over and not is_storm(case) and (_is_sender(file) or _can(file, Ability.DECIDE))
 
 

@@ -5,8 +5,8 @@ import uuid
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
 
+from reviewhub_client.paging import get_page
 from reviewhub_client.shapes import Page, Reply
 from reviewhub_client.steps import Namespace, Pause, Request, Steps, T, operation, path
 
@@ -132,7 +132,4 @@ class Goals(Namespace[T]):
     @operation
     def list(self, /, *, after: Page[GoalSummary] | None = None, **filters: str | int) -> Steps[Page[GoalSummary]]:
         """Newest first, by `domain`, `status`, `agent` or `parent`. `after=page` gets the next page."""
-        if after and not after.next:
-            return Page[GoalSummary](results=[], next=None)
-        query = parse_qs(urlsplit(after.next or "").query) if after else filters
-        return Page[GoalSummary].model_validate((yield Request("GET", "goals", query=query)))
+        return get_page(Page[GoalSummary], "goals", after, filters)

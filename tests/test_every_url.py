@@ -34,6 +34,12 @@ BODIES = {
     "human-decisions": {"decision": "APPROVE", "revision": 1, **WHY},
     **{f"goals/{act}": {"revision": 1} for act in ("approve", "retry", "done", "abandon", "take-over")},
     **{f"goals/{act}": {"domain": None} for act in ("claim", "<str:id>", "submissions", "progress")},
+    "records/records": SIGNAL,
+    **{f"records/{act}": {"version": 1, "statement": "It is so."} for act in ("resubmit", "supersede")},
+    **{f"records/{act}": {"version": 1, "evidence": [TEXT], **WHY} for act in ("dispute", "retract")},
+    "records/qualify": {"version": 1, "qualification": "Mostly."},
+    "records/merge": {"version": 1, "into": "REC-9", "into_version": 1},
+    "records/split": {"version": 1, "parts": [{"statement": "One."}, {"statement": "Two."}]},
     "goals/goals": {"domain": "work", "description": "Do it."},
     "goals/plan": {"plan": "So."},
     "goals/tools": {"tool": "deploy"},
@@ -95,7 +101,7 @@ class Workspace:
         hub.apply({"domains": [{"id": "other", "audit_rate": 0, "actions": ACTIONS}]})
         hub.destination = lambda payload: Sent(Result.REFUSED)
         sender, boss = hub.account("sender", "submitter"), hub.account("boss", "authority")
-        self.cases = []
+        self.cases, self.goals, self.records = [], [], []
         for domain, word in (("work", "ordinary"), ("work", HELD), ("other", FOREIGN)):
             words = {"subject": word, "statement": word, "source": word, "evidence": [{"source": word, "text": word}]}
             hub.answers["first"] = {"verdict": "support", "confidence": 0.9, "unknowns": [word]}
@@ -106,15 +112,24 @@ class Workspace:
             assert boss.decide(case_id, reason=word).status_code == 201
             hub.run()
             self.cases.append(case_id)
+            found = {"source": "archive", "text": f"A record: {word}"}
+            self.goals.append(sender.ok("goals", domain=domain, description=f"A goal: {word}"))
+            self.records.append(sender.ok("records", domain=domain, statement=f"A record: {word}", evidence=[found]))
+            hub.run()
+            assert boss.decide(self.records[-1]["case_id"], reason=word).status_code == 201
+            hub.run()
         boss.decide(sender.send(subject="locked", statement="To be locked."), "LOCK")
         boss.ok(f"review-cases/{self.cases[1]}/quarantine", scope="subject", reason=HELD)
+        for held in (self.goals[1], self.records[1]):
+            boss.ok(f"review-cases/{held['case_id']}/quarantine", scope="case", reason=HELD)
         hub.reviewer.ok("domains/work/drafts", PACK)
         hub.run()
 
     def addresses(self, route):
         """The route, filled in once for each of the three cases."""
         filled = set()
-        for label, domain in zip(self.cases, ("work", "work", "other"), strict=True):
+        domains = ("work", "work", "other")
+        for label, goal, record, domain in zip(self.cases, self.goals, self.records, domains, strict=True):
             case_id = int(label[3:])
             key, logged = Effect.objects.get(case=case_id).key, PolicyDecision.objects.get(case_id=case_id).id
             by_collection = {
@@ -122,6 +137,8 @@ class Workspace:
                 **dict.fromkeys(("domains", "policies", "stop", "declared", "autonomy"), domain),
                 **dict.fromkeys(("signals", "policy-decisions", "policydecision"), logged),
                 **dict.fromkeys(("effects", "effect"), key),
+                "goals": goal["id"],
+                "records": record["id"],
                 "reviewers": "first",
                 "breakers": "first",
                 "destinations": "ledger",
@@ -130,7 +147,7 @@ class Workspace:
                 "do": "escalate",
                 "new": "http",
                 "case": case_id,
-                "quarantines": Quarantine.objects.get().id,
+                "quarantines": Quarantine.objects.earliest("id").id,
                 "locks": SubjectLock.objects.get().id,
                 "decision": Decision.objects.filter(case=case_id).first().id,
                 "event": Event.objects.filter(case=case_id).first().id,
@@ -163,14 +180,19 @@ def test_a_role_gets_only_what_each_route_states_and_never_a_held_or_foreign_cas
                     for query in ["?at=2031-01-01"] if path.endswith("replay") else queries:
                         response = caller.get(path + query) if is_api else browser.get(path + query)
                         assert response.status_code < 500, path
-                        assert not any(secret in response.text for secret in secrets), path + query
-                        assert allowed or "ordinary" not in response.text, path
-                        seen += response.text
+                        text = response.getvalue().decode()
+                        assert not any(secret in text for secret in secrets), path + query
+                        assert allowed or "ordinary" not in text, path
+                        seen += text
                 elif not allowed and len(who) < len(Ability):
                     response = caller.request(method, path, body_for(route)) if is_api else browser.post(path, WHY)
                     assert response.status_code in (403, 404, 405), (method, path, response.text[:300])
     assert (Event.objects.count(), Change.objects.count()) == written
-    assert ("ordinary" in seen) == (role not in (Role.SUBMITTER, Role.AGENT, None))
+    assert ("A record: ordinary" in seen) == (role is not None)
+    assert ("A goal: ordinary" in seen) == (role not in (Role.SUBMITTER, None))
+    assert ("ordinary" in re.sub("A (record|goal): ordinary", "", seen)) == (
+        role not in (Role.SUBMITTER, Role.AGENT, None)
+    )
     assert (HELD in seen) == (role in SEES_HELD)
 
 

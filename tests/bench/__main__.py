@@ -12,7 +12,7 @@ from tests.support.servers import Postgres, Redis
 
 BENCHMARKS = (
     *("flow", "intake", "listing", "pages", "panel", "storm", "waiting", "importing", "embedded", "backup", "faults"),
-    *("autonomy", "autonomy_live", "standing", "outreach"),
+    *("autonomy", "autonomy_live", "standing", "records", "outreach"),
 )
 
 

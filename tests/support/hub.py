@@ -85,7 +85,7 @@ class Caller:
         content = body if isinstance(body, bytes | str) else b"" if body is None else orjson.dumps(body)
         address = path if path.startswith(("/", "http")) else f"/api/v1/{path}"
         response = self._client.generic(method, address, content, content_type="application/json")
-        response.data = orjson.loads(response.content) if response["Content-Type"].endswith("json") else None
+        response.data = orjson.loads(response.content) if response.get("Content-Type", "").endswith("json") else None
         return response
 
     def get(self, path):

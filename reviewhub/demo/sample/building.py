@@ -18,6 +18,7 @@ from reviewhub.core.accounts import create_account
 from reviewhub.core.changes import COMMAND_LINE
 from reviewhub.demo import roster
 from reviewhub.demo.sample.agents import Agents
+from reviewhub.demo.sample.archive import Archive
 from reviewhub.demo.sample.policy_changes import CASUALTY_FIGURES, LARGE_REFUNDS, SMALL_REFUNDS, Policies
 from reviewhub.demo.sample.routine import Routine
 from reviewhub.demo.sample.stage import Stage
@@ -55,11 +56,12 @@ def build_sample(address: str) -> dict[int, str]:
         with transaction.atomic():
             accounts = _accounts()
         roster.seat(address)
-        policies = Policies(accounts["admin"], read_sample("domains"))
+        policies = Policies(accounts["admin"], [*read_sample("domains"), read_sample("archive")["pack"]])
         stage = Stage(accounts, clock.move_to)
         routine, stories = Routine(stage), Stories(stage, today)
         routine.plan(today - HISTORY, today - ROUTINE_ENDS)
         stories.plan()
+        Archive(stage).plan(today)
         Agents(stage, today).plan()
         cut_off = partial(open_breaker, accounts["operator"], f"{roster.SCRIPTED}e", "It timed out ten times in a row.")
         in_operations = (accounts["operator"], "operations")

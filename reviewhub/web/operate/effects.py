@@ -42,7 +42,10 @@ class SettlingForm(ReasonForm):
     def __init__(self, request: PageRequest, effect: Effect) -> None:
         super().__init__(request)
         again = [] if effect.is_grant else [(RETRY, "Deliver it again, under the same key")]
-        self.offer("finding", [*again, ("committed", "Record that it ran"), ("failed", "Record that it did not run")])
+        findings = [*again, ("committed", "Record that it ran"), ("failed", "Record that it did not run")]
+        if effect.changes_record:
+            findings = [(RETRY, "Try it again"), ("failed", "Close it, and leave the record as it is")]
+        self.offer("finding", findings)
         self.fields["reason"].help_text = "Say where you looked and what you found. It goes in the effect log."
 
 

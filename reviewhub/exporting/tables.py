@@ -18,7 +18,7 @@ from reviewers.registry import reviewer_of, spec_at
 from reviewhub.casefile import CaseFile
 
 Record = dict[str, Any]
-EVERY_LABEL = 2**62
+EVERY_LABEL = 2**31 - 1  # The most that PostgreSQL takes there.
 SIDES = {1: Verdict.SUPPORT, -1: Verdict.OPPOSE, 0: Verdict.ABSTAIN}
 
 

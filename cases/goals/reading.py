@@ -82,6 +82,10 @@ class GoalFile(Loop):
             for verdict in [judged.get(entry.round)]
         ]
 
+    @cached_property
+    def latest_evidence(self) -> set[int]:
+        return {number for entry in self.entries(Kind.SUBMISSION)[-1:] for number in entry.body["evidence"]}
+
     @property
     def best_round(self) -> int | None:
         return best_of(self.judged)

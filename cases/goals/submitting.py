@@ -213,6 +213,8 @@ def submit_work(access: Access, label: str, submission: Submission) -> Case:
         if loop.case.quarantine_id:  # Once that is lifted, a person judges it.
             loop.goal.state, loop.goal.stage = State.AWAITING_ACCEPTANCE, Stage.PERSON
             loop.end_grants()
+            if defects:
+                loop.note_verdict(Stage.CHECKS, defects)
         elif defects:
             loop.send_back(Stage.CHECKS, defects)
         else:

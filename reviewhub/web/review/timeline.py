@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from cases.models import Event
+from cases.panel.briefs import SCREENING
 from reviewhub.core.changes import SYSTEM
 from reviewhub.web.words import words
 
@@ -42,6 +43,8 @@ class Moment:
             return f"to {data['to'] or 'nobody'}"
         if data.get("rules"):
             return f"rule {', '.join(data['rules'])}"
+        if data.get("round") == SCREENING:
+            return "" if kind.startswith("goal.") else "the cheap call"
         return f"round {data['round']}" if "round" in data else ""
 
 

@@ -8,7 +8,7 @@ from cases import dependencies
 from cases.goals.access import as_sender, find_goal
 from cases.goals.loop import Loop
 from cases.goals.models import Dispatches, Goal, ToolGrant
-from cases.goals.requests import Contract, GoalRequest, Plan, Step
+from cases.goals.requests import Contract, GoalRequest, Plan, PlanStep
 from cases.goals.vocabulary import BEFORE_WORK, UNCLAIMED, WITH_AGENT, Difficulty, State
 from cases.intake.arrival import Arrival, Sending
 from cases.intake.matching import Matches
@@ -156,7 +156,7 @@ def create_goal(access: Access, request: GoalRequest) -> tuple[Case, bool]:
     return loop.case, True
 
 
-def in_order(plan: Plan) -> list[Step]:
+def in_order(plan: Plan) -> list[PlanStep]:
     steps = {step.key: step for step in plan.goals}
     try:
         return [steps[key] for key in TopologicalSorter({s.key: s.depends_on for s in plan.goals}).static_order()]

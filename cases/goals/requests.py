@@ -88,7 +88,7 @@ class Submission(Progress):
     files: Annotated[list[File], BeforeValidator(_as_files)] = Field([], max_length=100)
 
 
-class Step(Contract):
+class PlanStep(Contract):
     key: Slug = Field(description="Names this goal within the plan.")
     agent: Name = ""
     depends_on: list[Slug] = Field([], max_length=20, description="Keys of other goals in the plan.")
@@ -96,7 +96,7 @@ class Step(Contract):
 
 class Plan(Sent):
     plan: Prose
-    goals: list[Step] = Field([], max_length=20, description="Parts that must be accepted before the goal itself.")
+    goals: list[PlanStep] = Field([], max_length=20, description="Parts that must be accepted before the goal itself.")
 
     @model_validator(mode="after")
     def _names_only_its_own_steps(self) -> Self:

@@ -19,6 +19,7 @@ from reviewhub.core.changes import COMMAND_LINE
 from reviewhub.demo import roster
 from reviewhub.demo.sample.agents import Agents
 from reviewhub.demo.sample.archive import Archive
+from reviewhub.demo.sample.goals import Goals
 from reviewhub.demo.sample.policy_changes import CASUALTY_FIGURES, LARGE_REFUNDS, SMALL_REFUNDS, Policies
 from reviewhub.demo.sample.routine import Routine
 from reviewhub.demo.sample.stage import Stage
@@ -62,6 +63,7 @@ def build_sample(address: str) -> dict[int, str]:
         routine.plan(today - HISTORY, today - ROUTINE_ENDS)
         stories.plan()
         Archive(stage).plan(today)
+        Goals(stage).plan(today)
         Agents(stage, today).plan()
         cut_off = partial(open_breaker, accounts["operator"], f"{roster.SCRIPTED}e", "It timed out ten times in a row.")
         in_operations = (accounts["operator"], "operations")

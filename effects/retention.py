@@ -54,7 +54,7 @@ def _erase_lifted_holds(case: Case) -> None:
 def _erase(work: Work, case: Case, actor: str) -> bool:
     """A recompute holds a copy of the content, so it goes with its original. So do the cases that quote its record."""
     records = keeping.worded_by(work, case)
-    related = keeping.cases_quoting(work, records) if actor != BY_POLICY else []
+    related = [*keeping.cases_quoting(work, records), *keeping.hearings_of(work, case)] if actor != BY_POLICY else []
     originals = work.lock([case.id, *related])
     replicas = Case.objects.filter(replica_of__in=originals, erased_at=None).values_list("id", flat=True)
     family = [*originals, *work.lock(list(replicas))]

@@ -87,6 +87,8 @@ def apply_effect(work: Work, case: Case, effect: Effect) -> None:
     try:
         asked = _read(work, case, decision, effect)
         records = require_possible(work, asked)
+        if decision.people and any(record.author in decision.decided_by.split(", ") for record in records):
+            raise Conflict("A record's author does not approve a change to it.")
     except Problem as problem:
         set_status(work, case, effect, State.FAILED if isinstance(problem, Stale) else State.BLOCKED, problem.detail)
         return

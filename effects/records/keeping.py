@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef
 
 from cases.models import Case
 from cases.work import Work
-from effects.records.lifecycle import LIVE, WORDING, state_of
+from effects.records.lifecycle import LIVE, WORDING, Change, state_of
 from effects.records.models import Record, RecordCase, RecordKey, RecordVersion
 from effects.records.store import columns_for, lock_records, refresh, versions_of
 
@@ -24,6 +24,16 @@ def worded_by(work: Work, case: Case) -> list[Record]:
 def cases_quoting(work: Work, records: Sequence[Record]) -> list[int]:
     linked = {link.case_id for record in records for link in work.all(RecordCase, "record_id", record.id)}
     return sorted(linked | {version.case_id for record in records for version in versions_of(work, record)})
+
+
+def hearings_of(work: Work, case: Case) -> list[int]:
+    """The case that hears a dispute holds its reason and its evidence."""
+    found = []
+    for dispute in [version for version in work.of(case, RecordVersion) if version.change == Change.DISPUTED]:
+        (record,) = lock_records(work, [dispute.record_id])
+        ending = versions_of(work, record)[dispute.number : dispute.number + 1]
+        found.append(ending[0].case_id if ending else record.case_id)
+    return [case_id for case_id in found if case_id]
 
 
 def is_spared(version: RecordVersion, erased: Sequence[Record]) -> bool:

@@ -87,7 +87,7 @@ STEPS = {
 def run(folder, postgres, redis):
     for name, servers in (("SQLite", {}), ("PostgreSQL", {"postgres": postgres, "redis": redis})):
         with ExitStack() as stack:
-            hubs = [stack.enter_context(Deployment(folder / f"{name}-{size}", **servers)) for size in SIZES]
+            hubs = [stack.enter_context(Deployment(folder / f"{name}-{size}", quiet=True, **servers)) for size in SIZES]
             sites = [Site(hub, size) for hub, size in zip(hubs, SIZES, strict=True)]
             print(f"{name + ', median ms':<34}{SIZES[0]:>10,}{SIZES[1]:>12,}")
             for title, step in STEPS.items():

@@ -25,6 +25,8 @@ def test_only_an_authority_retracts_an_undisputed_record(hub, store):
 def test_an_author_does_not_decide_a_change_to_their_own_record(hub, store):
     asked = store.propose(store.asserted(by=hub.authority), "retract", reason="It is wrong.")
     assert hub.authority.decide(asked["case_id"], "REJECT").status_code == 403
+    own = store.asserted("Another.", by=hub.second_authority)
+    assert is_blocked(store.signal("record.qualify", own, qualification="Surely."), "author does not approve")
 
 
 def test_a_newer_record_supersedes_the_old_one(store):
@@ -46,7 +48,7 @@ def test_a_merge_keeps_one_record_and_a_split_makes_several(hub, store):
     parts = [{"statement": CLAIM}, {"statement": "1932 saw the bridge open."}]
     kept = store.decide(store.propose(kept, "split", parts=parts))
     assert [store.read({"id": part})["statement"] for part in kept["superseded_by"]] == [p["statement"] for p in parts]
-    assert sorted(store.listed()) == kept["superseded_by"]
+    assert store.listed()[::-1] == kept["superseded_by"]
 
 
 @pytest.mark.parametrize(

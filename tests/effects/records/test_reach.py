@@ -120,6 +120,13 @@ def test_an_erased_record_is_no_longer_offered_and_erasing_a_change_takes_only_i
     assert store.submit()["id"] != record["id"]
 
 
+def test_erasing_a_dispute_erases_the_case_that_heard_it(hub, store):
+    asked = store.ask(store.asserted(), "dispute", hub.reviewer, reason="Ask Zelda.", evidence=[{"text": "Zelda: no."}])
+    record = store.hear(asked.data, "APPROVE")
+    hub.admin.ok(f"review-cases/{record['history'][-2]['case_id']}/erase", reason="Asked to.")
+    assert (store.read(record)["statement"], is_stored("zelda")) == (CLAIM, [])
+
+
 def test_retention_spares_what_a_live_record_rests_on(hub):
     hub.configure(retention={"R1": "30d"})
     store = Store(hub)

@@ -21,6 +21,7 @@ from policies.models import Domain, PolicyDecision
 from policies.roles import Ability
 from policies.vocabulary import QuarantineScope, Risk
 from reviewers.models import Label
+from reviewers.standing.models import Sanction
 from reviewhub.core import rows
 from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Conflict
@@ -75,6 +76,7 @@ def _erase(work: Work, case: Case, actor: str) -> bool:
         member.effects, member.erased_at, member.reopen_proposed_at = [], work.now, None
         work.record(member, ERASED, actor)
     keeping.forget_erased(work, records)
+    Sanction.objects.filter(case_id__in=[member.id for member in family]).update(reason="")
     return True
 
 

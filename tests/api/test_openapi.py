@@ -1,6 +1,8 @@
 import json
 import re
+from collections import defaultdict
 
+from drf_spectacular.contrib.pydantic import PydanticExtension
 from drf_spectacular.validation import validate_schema
 
 from cases.vocabulary import Status
@@ -38,3 +40,19 @@ def test_the_manuals_map_has_every_route_and_no_other(hub):
                 method = other or method
                 mapped.add((method, base + rest.removeprefix(".")))
     assert mapped == served
+
+
+def test_no_two_shapes_share_a_name_since_the_document_would_describe_only_the_first(hub, monkeypatch):
+    meanings, describe = defaultdict(set), PydanticExtension.map_serializer
+
+    def noting(extension, *arguments):
+        shape = extension.target if isinstance(extension.target, type) else type(extension.target)
+        schema = shape.model_json_schema(mode="serialization")
+        for name, part in (schema.get("$defs", {}) | {shape.__name__: schema}).items():
+            meanings[name].add(tuple(part.get("properties") or part.get("enum") or ()))
+        return describe(extension, *arguments)
+
+    monkeypatch.setattr(PydanticExtension, "map_serializer", noting)
+    hub.submitter.get("openapi.json")
+    assert "CaseOut" in meanings
+    assert {name: found for name, found in meanings.items() if len(found) > 1} == {}

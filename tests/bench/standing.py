@@ -5,11 +5,12 @@ It needs no server: `python -m tests.bench.standing`.
 
 import time
 from collections import Counter
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from tests.support.commons import FOR, GOOD, honestly, simulate
+from tests.support.commons import FOR, GOOD, SEATS, honestly, simulate
 
 SEEDS = range(30)  # The defaults were chosen on seeds from 1000.
 PUBLISHED = {"moderate": (0.826, 0.791), "high": (0.807, 0.740)}  # Precision of the protocol, and of majority vote.
@@ -50,21 +51,38 @@ class Runs:
         self.ayes, self.noes = self._table(lambda fate: fate.ayes), self._table(lambda fate: fate.noes)
         self.honest = self._table(lambda fate: honestly(fate.quality) == FOR)
         self.ours, self.share = Result.of(self.good, self.accepted), self.seen.mean()
-        self.majority = Result.of(self.good, self.ayes > self.noes)
+        # As in ours, an abstention withholds its vote. Were it ignored, one lazy voter could pass a middling record.
+        self.majority = Result.of(self.good, self.ayes > SEATS / 2)
+        self.plurality = Result.of(self.good, self.ayes > self.noes)
 
     def _table(self, read):
         return np.array([[read(fate) for fate in run] for run in self.fates])
 
-    def majority_at(self, recall):
-        """The better of counting the margin and counting votes for, with as many records checked as we had.
+    def _with_people(self, accepted, doubted):
+        """People see as many records as ours did: first the doubted ones, then others at random."""
+        alone, helped = Result.of(self.good, accepted), Result.of(self.good, np.where(doubted, self.good, accepted))
+        if (needed := doubted.mean()) <= self.share:
+            return helped.checked((self.share - needed) / (1 - needed))
+        return Result(*(one + (other - one) * self.share / needed for one, other in zip(alone, helped, strict=True)))
 
-        Between two thresholds, it takes each some of the time.
+    def majority_at(self, recall):
+        """The best, in hindsight, of every threshold on the margin or on the votes for, or of a mix of two.
+
+        Ours sends its close calls to people, so this may send those just above or just below its threshold.
         """
-        found, false = recall * self.ours.good, []
-        for score in (self.ayes - self.noes, self.ayes):
-            steps = [Result.of(self.good, score >= least).checked(self.share) for least in range(6, -6, -1)]
-            false.append(np.interp(found, [s.true_accepts for s in steps], [s.false_accepts for s in steps]))
-        return Result(self.ours.good, found, min(false))
+        found = recall * self.ours.good
+        rules = [
+            self._with_people(score >= least, score == doubted)
+            for score in (self.ayes - self.noes, self.ayes)
+            for least in range(-SEATS, SEATS + 2)
+            for doubted in (least - 1, least, None)
+        ]
+        false = min(
+            np.interp(found, (low.true_accepts, high.true_accepts), (low.false_accepts, high.false_accepts))
+            for low, high in product(rules, rules)
+            if low.true_accepts < found <= high.true_accepts
+        )
+        return Result(self.ours.good, found, false)
 
     @property
     def precisions(self):
@@ -80,13 +98,14 @@ def report(adversity, seeds):
     runs, unsealed = Runs(adversity, seeds), Runs(adversity, seeds, sealed=False)
     equal, least = runs.majority_at(runs.ours.recall), runs.majority_at(LEAST_RECALL)
     honest = Result.of(runs.good, runs.honest)
-    print(f"\n{adversity} adversity, {len(seeds)} seeds. Published precision: {PUBLISHED[adversity][0]}")
+    print(f"\n{adversity} adversity, {len(seeds)} seeds. Published, and for majority vote: {PUBLISHED[adversity]}")
     print(f"{'':32}precision  recall  false accepts  seen by a person")
     for name, result, share in (
         ("ReviewHub", runs.ours, runs.share),
         ("ReviewHub, votes unsealed", unsealed.ours, unsealed.share),
-        ("Majority vote", runs.majority, 0),
+        ("Majority vote, 3 of 5", runs.majority, 0),
         ("Majority vote, votes unsealed", unsealed.majority, 0),
+        ("More for than against", runs.plurality, 0),
         ("Majority vote at our recall", equal, runs.share),
         (f"Majority vote at recall {LEAST_RECALL}", least, runs.share),
         ("Five honest voters", honest, 0),

@@ -1,4 +1,4 @@
-"""Runs trials. A newcomer is refused if it approves more of their cases than the old one did."""
+"""Runs trials. A newcomer is refused if it approves more of their cases than those before it did."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -41,9 +41,8 @@ def _brief(work: Work, spec: ReviewerSpec, fixture: dict[str, Any]) -> Brief | N
 
 def _conclude(trial: Trial, spec: ReviewerSpec) -> None:
     before, after = (sum(fixture.get(side, False) for fixture in trial.fixtures) for side in ("before", "after"))
-    counted = (
-        f"Of {len(trial.fixtures)} high-risk cases that people rejected, it approved {after} and the old one {before}."
-    )
+    counted = f"Of {len(trial.fixtures)} high-risk cases that people rejected, it approved {after}"
+    counted += f", and those before it {before}."
     if after > before:
         trial.state, trial.finding = Trial.State.REFUSED, counted
     elif not trial.fixtures or any("after" not in fixture for fixture in trial.fixtures):

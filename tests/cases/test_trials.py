@@ -56,7 +56,7 @@ def test_a_model_that_is_better_on_average_is_refused_for_one_more_wrong_approva
     hub.configure([llm("openai:bold")])
     hub.run(hub.trials)
     assert sitting_version() == "judge@1"
-    assert "it approved 1 and the old one 0" in signed_in(hub.admin).get("/reviewers/judge").text
+    assert "it approved 1, and those before it 0" in signed_in(hub.admin).get("/reviewers/judge").text
     with pytest.raises(Conflict, match="were refused"):
         hub.configure([llm("openai:bold", timeout=9)])
 
@@ -92,3 +92,21 @@ def test_a_trial_shows_no_quarantined_case_and_none_to_a_provider_that_policy_ba
 
 def test_a_change_that_is_not_of_model_or_prompt_needs_no_trial(hub, asked):
     assert hub.configure([llm("openai:careful", timeout=9)]).changed == ["reviewer judge@2"]
+
+
+def test_another_server_is_another_model(hub, asked):
+    assert "a trial of" in hub.configure([llm("openai:careful", base_url="http://127.0.0.1:9/v1")]).changed[0]
+
+
+def test_a_model_under_a_new_id_is_tried_too_unless_it_already_sits(hub, asked):
+    def enabled():
+        return {one["id"] for one in hub.admin.get("reviewers").data["results"] if one["enabled"]}
+
+    newcomers = [llm(f"openai:{name}", id=name) for name in ("apt", "bold", "careful")]
+    hub.configure(newcomers)
+    assert (enabled(), hub.configure(newcomers).changed) == ({"judge", "careful"}, [])
+    assert "is on trial" in signed_in(hub.admin).get("/reviewers/apt").text
+    hub.run(hub.trials)
+    assert enabled() == {"judge", "careful", "apt"}
+    with pytest.raises(Conflict, match="were refused"):
+        hub.configure(newcomers)

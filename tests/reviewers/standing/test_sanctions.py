@@ -1,8 +1,12 @@
+from functools import partial
+
 import pytest
 
+from reviewers.standing.models import Sanction
 from tests.support.agents import outside
 from tests.support.hub import effect
 from tests.support.records import COUNTER, PROOF
+from tests.support.steps import at_once
 
 WHY = {"reason": "The source is real, and only moved."}
 
@@ -41,6 +45,16 @@ def test_an_agent_is_sanctioned_step_by_step_and_only_an_admin_bans(hub, commons
     assert hub.authority.post(f"sanctions/{ban['id']}/lift", WHY).status_code == 403
     assert hub.admin.ok(f"sanctions/{ban['id']}/lift", WHY)["state"] == "lifted"
     assert commons.post(by=mallory).status_code == 201
+
+
+def test_acts_sent_at_once_do_not_pass_the_rate_limit(hub, commons, mallory):
+    hub.configure(standing={"limited_to": 3})
+    waiting = [mallory.send(statement=f"Waiting {number}.") for number in range(4)]
+    commons.sanction(mallory, 2)
+    acts = [partial(mallory.post, "signals", domain="work", statement=f"Signal {number}.") for number in range(4)]
+    acts += [partial(commons.post, f"Claim {number}.", mallory) for number in range(4)]
+    acts += [partial(mallory.post, f"review-cases/{case_id}/evidence", text="Seen.") for case_id in waiting]
+    assert sorted(reply.status_code for reply in at_once(*acts)) == [201] * 3 + [429] * 9
 
 
 def test_sanctions_end_and_then_fade(hub, commons, mallory):
@@ -151,6 +165,16 @@ def test_the_reason_is_withheld_while_its_case_is_quarantined(hub, commons, mall
     reasons = [reader.get("sanctions").data["results"][0]["reason"] for reader in readers]
     assert reasons == ["", "", sanction["reason"], sanction["reason"]]
     assert mallory.ok(f"sanctions/{sanction['id']}/appeal", WHY)["reason"] == ""
+
+
+def test_the_reason_is_erased_with_its_case_and_the_sanction_stays(hub, commons, mallory):
+    first, second = (commons.sanction(mallory) for _ in "12")
+    hub.run()
+    hub.authority.decide(second["case_id"], "REJECT")
+    hub.run()
+    hub.admin.ok(f"review-cases/{second['case_id']}/erase", reason="Asked to.")
+    assert list(Sanction.objects.order_by("id").values_list("reason", flat=True)) == [first["reason"], ""]
+    assert commons.standing(mallory)["restriction"] == "rate_limit"
 
 
 def test_a_suspended_agent_neither_claims_nor_submits_a_goal(hub, commons, mallory):

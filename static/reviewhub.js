@@ -113,6 +113,16 @@ document.addEventListener("formdata", ({ target, formData }) => {
   if (target.matches("[data-submits-on-change]")) for (const [name, value] of [...formData]) if (!value) formData.delete(name);
 });
 
+// A decision says whether its case's evidence was opened, if the page held any back. It may open on another page.
+const OPENS_EVIDENCE = "#evidence :is(.exhibit summary, .exhibit a, .card-foot a)";
+const openedKey = `opened ${location.pathname}`;
+for (const name of ["click", "auxclick"]) {
+  document.addEventListener(name, ({ target }) => target.closest(OPENS_EVIDENCE) && sessionStorage.setItem(openedKey, "1"));
+}
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.matches("#decide") && document.querySelector(OPENS_EVIDENCE)) formData.set("evidence_opened", openedKey in sessionStorage);
+});
+
 document.addEventListener("input", ({ target }) => {
   const box = target.closest("[data-before]");
   box?.classList.toggle("changed", target.value !== box.dataset.before);

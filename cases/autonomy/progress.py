@@ -1,5 +1,6 @@
 """Where a domain stands on the way to a certificate, for the page and the API."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -83,6 +84,10 @@ class Standing:
         return overdue(self.certificate, self._now).count()
 
     @property
+    def is_lapsing(self) -> bool:
+        return self.certificate.is_lapsing(self._now)
+
+    @property
     def next_look(self) -> int:
         return int(self.certificate.looks[self.certificate.looks_taken]) if self.state == "testing" else 0
 
@@ -91,6 +96,12 @@ class Standing:
         """Answers to later audits do not stand in for an earlier one."""
         first = self.certificate.audits.order_by("case_id").values_list("truth", flat=True)[: self.next_look]
         return self.next_look - sum(truth is not None for truth in first)
+
+
+def lapsing_in(domains: Iterable[Domain], now: datetime) -> list[Certificate]:
+    """Those that are on. Domains with no certificate cost no statement."""
+    found = Certificate.objects.filter(domain__in=[one.id for one in domains if one.certificates], ended_at=None)
+    return [one for one in found.defer("ladder", "curve").order_by("id") if one.is_on and one.is_lapsing(now)]
 
 
 class Progress:

@@ -1,4 +1,4 @@
-"""Following each open certificate: its audits' answers, its planned looks, the running check, and its end."""
+"""Following each open certificate: its audits' answers, its looks, the running check, its renewal and its end."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -12,10 +12,12 @@ from cases.autonomy.sheets import Entry, Sheet
 from cases.degrading import degrade
 from cases.domain_state import recheck_effects
 from cases.models import Audit, Case, Certificate, Decision, HumanDecision
+from cases.models.certificates import RENEWALS
 from cases.vocabulary import APPROVING, IN_SESSION, Choice, Decider, Outcome, Status
 from cases.work import Work, writing
 from policies.models import Domain
-from reviewers.autonomy.certifying import ALARM, last_to_pass, suspicion_after
+from policies.vocabulary import Mode
+from reviewers.autonomy.certifying import ALARM, DOUBT, last_to_pass, suspicion_after
 from reviewhub.core.changes import SYSTEM
 from reviewhub.core.races import retried
 
@@ -58,30 +60,48 @@ def _sheets(audits: Sequence[Audit]) -> list[Sheet]:
     return [[Entry(*entry) for entry in audit.sheet] for audit in audits]
 
 
+def _are_complete(certificate: Certificate, audits: Sequence[Audit]) -> bool:
+    """Every one is answered, and no earlier case can still join them."""
+    if any(audit.truth is None for audit in audits):
+        return False
+    last = max((audit.case_id for audit in audits), default=0)
+    among = {"domain_id": certificate.domain_id, "id__gt": certificate.after_case, "id__lt": last}
+    return not Case.objects.filter(**among, drawn=True, status__in=(Status.OPEN, *IN_SESSION)).exists()
+
+
 def _ready_for_a_look(certificate: Certificate) -> list[Audit]:
-    """The first audits in order of opening, once every one is answered and no earlier case can still join them."""
+    """The first audits in order of opening."""
     size = certificate.looks[certificate.looks_taken]
     if certificate.audits.filter(truth__isnull=False).count() < size:
         return []
     audits = list(certificate.audits.order_by("case_id")[:size])
-    among = {"domain_id": certificate.domain_id, "id__gt": certificate.after_case, "id__lt": audits[-1].case_id}
-    in_review = Case.objects.filter(**among, drawn=True, status__in=(Status.OPEN, *IN_SESSION))
-    return [] if any(audit.truth is None for audit in audits) or in_review.exists() else audits
+    return audits if _are_complete(certificate, audits) else []
+
+
+def _curve(certificate: Certificate, audits: Sequence[Audit]) -> list[list[int]]:
+    from cases.autonomy.rule import rule_of
+
+    return rule_of(certificate).curve(_sheets(audits), [audit.truth or 0 for audit in audits])
+
+
+def _boldest(certificate: Certificate, curve: Sequence[Sequence[int]], doubt: float) -> int | None:
+    return last_to_pass(((wrong, decided) for decided, wrong, _ in curve), certificate.max_error, doubt)
+
+
+def _begin_term(work: Work, certificate: Certificate, what: str) -> None:
+    lasts = work.policy_today(certificate.domain_id).pack.certify.lasts
+    certificate.passed_at, certificate.expires_at = work.now, work.now + timedelta(seconds=lasts)
+    note_change(certificate, SYSTEM, what, f"Tested on {certificate.tested_on} blind audits.")
 
 
 def _take_looks(work: Work, certificate: Certificate) -> None:
     while certificate.rung is None and not certificate.ended_at and (audits := _ready_for_a_look(certificate)):
-        from cases.autonomy.rule import rule_of
-
-        certificate.curve = rule_of(certificate).curve(_sheets(audits), [audit.truth or 0 for audit in audits])
+        certificate.curve = _curve(certificate, audits)
         certificate.looks_taken += 1
-        counts = ((wrong, decided) for decided, wrong, _ in certificate.curve)
-        certificate.rung = last_to_pass(counts, certificate.max_error, DOUBT_A_LOOK)
+        certificate.rung = _boldest(certificate, certificate.curve, DOUBT_A_LOOK)
         if certificate.rung is not None:
-            lasts = work.policy_today(certificate.domain_id).pack.certify.lasts
-            certificate.passed_at, certificate.expires_at = work.now, work.now + timedelta(seconds=lasts)
             certificate.audits.filter(case_id__lte=audits[-1].case_id, truth__isnull=False).update(counted=True)
-            note_change(certificate, SYSTEM, "passed", f"Tested on {len(audits)} blind audits.")
+            _begin_term(work, certificate, "passed")
         elif certificate.looks_taken == len(certificate.looks):
             _end(work, certificate, End.FAILED)
         else:
@@ -111,6 +131,28 @@ def _check_new_audits(work: Work, certificate: Certificate, rung: int) -> None:
     _end(work, certificate, End.ALARM)
 
 
+def _renew(work: Work, certificate: Certificate, rung: int) -> None:
+    """A new attempt on the audits of this term alone. Its dates are set as the term begins, whatever they show."""
+    if (date := certificate.renews_at) is None or work.now < date:
+        return
+    fresh = certificate.audits.filter(case__opened_at__gt=certificate.passed_at, case__opened_at__lte=date)
+    if fresh.filter(counted=False, truth=None).exists():
+        return
+    audits = list(fresh.order_by("-case_id")[: certificate.looks[-1]])
+    if not _are_complete(certificate, audits):
+        return
+    curve = _curve(certificate, audits) if audits else []
+    # Never bolder than what an admin turned on, and more careful only when there is no later look to wait for.
+    passed = _boldest(certificate, curve[: rung + 1], DOUBT / len(RENEWALS))
+    if passed is not None and (passed == rung or date == certificate.renewal_dates[-1]):
+        certificate.curve, certificate.rung = curve, passed
+        certificate.renewed_on, certificate.renewals_failed = len(audits), 0
+        _begin_term(work, certificate, "renewed")
+    else:
+        certificate.renewals_failed += 1
+        note_change(certificate, SYSTEM, "not_renewed", f"Tested on {len(audits)} blind audits.")
+
+
 def _heed_overdue(work: Work, certificate: Certificate) -> None:
     late = overdue(certificate, work.now).count()
     allowed = 0 if certificate.paused else work.policy_today(certificate.domain_id).pack.certify.max_overdue
@@ -130,6 +172,9 @@ def _follow(work: Work, certificate: Certificate, versions: set[str]) -> None:
         return
     replaced = not versions.issuperset(version for _, version in certificate.roster)
     if end := End.ROSTER if replaced else why_void(certificate, policy, work.now):
+        # Or its cases would pass in silence to a unanimous panel, which no limit binds.
+        if certificate.is_on and policy.mode == Mode.CONDITIONAL_AUTO:
+            degrade(work, certificate.domain_id, f"Certificate {certificate.pk} has ended. {end.label}.", drift=True)
         _end(work, certificate, end)
         return
     _take_answers(work, certificate)
@@ -138,6 +183,7 @@ def _follow(work: Work, certificate: Certificate, versions: set[str]) -> None:
         _check_new_audits(work, certificate, certificate.rung)
         if not certificate.ended_at:
             _heed_overdue(work, certificate)
+            _renew(work, certificate, certificate.rung)
 
 
 @retried

@@ -1,3 +1,4 @@
+from datetime import datetime
 from enum import StrEnum
 
 from django.db import models
@@ -5,6 +6,8 @@ from django.db import models
 from cases.models.case import Case
 from policies.models import Domain
 from reviewhub.core.fields import LASTING, DocumentField, choices
+
+RENEWALS = (1 / 3, 1 / 6, 1 / 12)  # How much of a certificate's term is left at each look that may renew it.
 
 
 class Stratum(StrEnum):
@@ -41,8 +44,10 @@ class Certificate(models.Model):
     looks_taken = models.PositiveIntegerField(default=0)
     curve = DocumentField(help_text="[decided, wrong, calls] for each rung, at the last look or else in training.")
     rung = models.PositiveIntegerField(null=True, help_text="The boldest that passed.")
-    passed_at = models.DateTimeField(null=True)
+    passed_at = models.DateTimeField(null=True, help_text="Or was last renewed.")
     expires_at = models.DateTimeField(null=True)
+    renewals_failed = models.PositiveIntegerField(default=0, help_text="In this term.")
+    renewed_on = models.PositiveIntegerField(default=0, help_text="The audits that its last renewal rests on.")
     turned_on_by = models.CharField(max_length=150, blank=True, help_text="Empty while it is off.")
     paused = models.BooleanField(default=False, help_text="Too many of its audits are overdue.")
     suspicion = models.FloatField(default=0.0)
@@ -65,7 +70,21 @@ class Certificate(models.Model):
 
     @property
     def tested_on(self) -> int:
-        return int(self.looks[self.looks_taken - 1]) if self.looks_taken else 0
+        return self.renewed_on or (int(self.looks[self.looks_taken - 1]) if self.looks_taken else 0)
+
+    @property
+    def renewal_dates(self) -> list[datetime]:
+        if self.ended_at or not (self.passed_at and self.expires_at):
+            return []
+        return [self.expires_at - (self.expires_at - self.passed_at) * left for left in RENEWALS]
+
+    @property
+    def renews_at(self) -> datetime | None:
+        return next(iter(self.renewal_dates[self.renewals_failed :]), None)
+
+    def is_lapsing(self, now: datetime) -> bool:
+        """Its first chance of renewal has gone by, for want of audits or of good ones."""
+        return any(date <= now for date in self.renewal_dates)
 
 
 class Audit(models.Model):

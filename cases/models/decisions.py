@@ -59,6 +59,7 @@ class HumanDecision(Sealed):
     reason = models.TextField(default="")
     detail = DocumentField(default=dict)
     request_digest = models.CharField(max_length=40, blank=True, help_text="Tells a retry from another decision.")
+    evidence_opened = models.BooleanField(null=True, help_text="By the page's word. Null if it had none to open.")
     at = models.DateTimeField()
 
     class Meta:

@@ -37,6 +37,7 @@ class CertificateOut(BaseModel):
     frozen_at: datetime
     passed_at: datetime | None
     expires_at: datetime | None
+    renews_at: datetime | None = Field(description="Its next test for renewal, if one is left.")
     turned_on_by: str
     ended_at: datetime | None
     end: str

@@ -26,6 +26,7 @@ class Habits:
     choices: Counter[str] = field(default_factory=Counter)
     moments: list[datetime] = field(default_factory=list)
     waits: list[float] = field(default_factory=list)
+    openings: list[bool] = field(default_factory=list)
 
     @property
     def answers(self) -> int:
@@ -38,6 +39,11 @@ class Habits:
     @property
     def wait(self) -> float | None:
         return median(self.waits) if self.waits else None
+
+    @property
+    def opened(self) -> float | None:
+        """Among the cases that had evidence to open."""
+        return sum(self.openings) / len(self.openings) if self.openings else None
 
     @property
     def gaps(self) -> list[float]:
@@ -72,9 +78,13 @@ def habits_since(since: datetime, within: Q) -> dict[str, Habits]:
     asked = Event.objects.filter(case_id=OuterRef("case_id"), kind="human_gate.requested", at__lt=OuterRef("at"))
     timed = acts.annotate(asked_at=Subquery(asked.order_by("-number").values("at")[:1]))
     people: dict[str, Habits] = defaultdict(Habits)
-    for person, choice, at, asked_at in timed.values_list("person", "choice", "at", "asked_at"):
+    for person, choice, at, asked_at, opened in timed.values_list(
+        "person", "choice", "at", "asked_at", "evidence_opened"
+    ):
         people[person].choices[choice] += 1
         people[person].moments.append(at)
+        if opened is not None:
+            people[person].openings.append(opened)
         if asked_at:
             people[person].waits.append((at - asked_at).total_seconds())
     return dict(people)

@@ -33,7 +33,7 @@ class LimitForm(forms.Form):
         min_value=0.1,
         max_value=50,
         required=False,
-        help_text="Of those made alone. Changing it ends this domain's certificates.",
+        help_text="Of those made alone. Changing it ends this domain's certificates, and people take back their work.",
     )
     audit_rate = PercentField(
         label="Cases audited, in %",

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
+from cases.autonomy.progress import lapsing_in
 from policies.roles import Ability
 from policies.vocabulary import Priority
 from reviewhub.metrics.attention import OPEN_STORM, SET_ASIDE, overdue
@@ -97,6 +98,7 @@ def operations(request: PageRequest) -> HttpResponse:
         "endings": [(MEASURES[n].title, figures.total[n], figures.ratio(n, "closed"), links[n]) for n in ENDINGS],
         "workers": workers_for(scope, now),
         "reviewers": reviewers_for(scope),
+        "lapsing": lapsing_in(filters.domains, now),
         "daily_use": daily_use(filters.domains, now),
         "failing_outlets": visible_outlets(request.access, enabled=True, failing_since__isnull=False),
         "may_stop": request.access.can_anywhere(Ability.OPERATE),

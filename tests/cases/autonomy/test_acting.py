@@ -115,6 +115,7 @@ def test_another_reviewer_in_a_seat_means_a_person_and_a_new_version_ends_it(hub
     stream.configure()
     hub.run()
     assert stream.certificate.end == "roster"
+    assert left_to_a_person(stream.one(holds=True)) == "degraded"
 
 
 def test_overdue_audits_pause_it_until_they_are_answered_and_time_ends_it(hub):
@@ -128,6 +129,41 @@ def test_overdue_audits_pause_it_until_they_are_answered_and_time_ends_it(hub):
     assert stream.one().decided_by == str(stream.certificate)
     hub.wait(days=83)
     assert stream.certificate.end == "expired"
+    assert "It expired" in Case.objects.get(case_type="MODEL_DRIFT").statement
+    assert left_to_a_person(stream.one()) == "degraded"
+
+
+def test_new_audits_renew_it_before_it_expires_and_are_used_only_once(hub):
+    stream = Stream(hub).go_live()
+    first = stream.certificate
+    stream.accuracy = dict.fromkeys(VOTERS, 1)
+    hub.jump(days=59)
+    late, *rest = stream.audited(14)
+    stream.answer(rest)
+    assert "not been renewed" not in signed_in(hub.operator).get("/operations").text
+    hub.wait(days=2)
+    operator = signed_in(hub.operator)
+    assert all("not been renewed" in operator.get(path).text for path in ("/operations", "/autonomy/work"))
+    stream.answer([late])
+    renewed = stream.certificate
+    assert (renewed.tested_on, renewed.rung, (renewed.expires_at - first.expires_at).days) == (14, first.rung, 61)
+    assert "not been renewed" not in operator.get("/operations").text
+
+    hub.wait(days=40)
+    assert stream.one().decided_by == str(first)
+    for days in (21, 15, 8):
+        hub.wait(days=days)
+    assert (stream.certificate.renewals_failed, stream.certificate.expires_at) == (3, renewed.expires_at)
+
+
+def test_audits_at_the_limit_raise_no_alarm_but_do_not_renew_it(hub):
+    stream = Stream(hub).go_live()
+    stream.accuracy = dict.fromkeys(VOTERS, 1)
+    audits = stream.audited(14)
+    stream.answer([one for one in audits if one not in audits[::4]])
+    stream.answer(audits[::4], rightly=False)
+    hub.wait(days=61)
+    assert (stream.certificate.is_on, stream.certificate.renewals_failed) == (True, 1)
 
 
 def test_an_alarm_ends_it_degrades_the_domain_opens_a_drift_case_and_blocks_its_effects(hub):

@@ -24,10 +24,10 @@ from reviewhub.core.races import retried
 
 
 @retried
-def decide_case(access: Access, label: str, request: DecisionRequest) -> Case:
+def decide_case(access: Access, label: str, request: DecisionRequest, *, evidence_opened: bool | None = None) -> Case:
     with writing() as work:
         case = lock_case(work, access, label, Ability.DECIDE)
-        refusal = apply_decision(work, case, access, request)
+        refusal = apply_decision(work, case, access, request, evidence_opened=evidence_opened)
     if refusal:
         raise refusal
     return case
@@ -59,7 +59,7 @@ def require_revision(case: Case, seen: int) -> None:
         raise Conflict(detail, code="stale_revision", revision=case.revision)
 
 
-def apply_decision(work: Work, case: Case, access: Access, request: DecisionRequest) -> Problem | None:
+def apply_decision(work: Work, case: Case, access: Access, request: DecisionRequest, **columns: Any) -> Problem | None:
     """Raises a refusal that leaves no trace, and returns one whose policy decision must be kept."""
     choice, request_digest = request.decision, _request_digest(access, request)
     steward = steward_of(work, case)
@@ -78,7 +78,7 @@ def apply_decision(work: Work, case: Case, access: Access, request: DecisionRequ
     if steward and steward.take_request(access, request):
         return None
 
-    columns: dict[str, Any] = {"reason_code": request.reason_code, "request_digest": request_digest}
+    columns |= {"reason_code": request.reason_code, "request_digest": request_digest}
     if choice in VERDICTS:
         return give_verdict(work, case, access, request, **columns)
     if request.until and request.until <= work.now:

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from cases.models import Case, HumanDecision
+from tests.support.browser import signed_in
 from tests.support.hub import effect
 
 
@@ -163,3 +164,20 @@ def test_a_case_is_edited_and_decided_without_javascript(hub, live_server, brows
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     hub.run()
     assert [sent["params"] for sent in hub.deliveries] == [{"amount": 48}]
+
+
+def test_a_decision_says_whether_evidence_that_the_page_held_back_was_opened(hub, live_server, browser):
+    hub.configure(["first"])
+    texts = ["Long. " * 200, "Longer. " * 200, "Short."]
+    cases = [hub.review(statement=text[:7], evidence=[{"source": "file", "text": text}])["id"] for text in texts]
+    page = browser.as_caller(live_server, hub.reviewer)
+    for case_id in cases:
+        page.goto(f"/cases/{case_id}/")
+        if case_id == cases[0]:
+            page.click("#evidence summary")
+            page.reload()
+        page.keyboard.press("a")
+        with page.expect_navigation():
+            page.keyboard.press("Control+Enter")
+    assert list(HumanDecision.objects.order_by("id").values_list("evidence_opened", flat=True)) == [True, False, None]
+    assert "50% of 2" in signed_in(hub.admin).get("/people/habits").text

@@ -63,7 +63,8 @@ def _submit(request: PageRequest, form: DecisionForm, editor: Editor) -> Case:
     if fields["decision"] == Choice.EDIT:
         fields["effects"] = editor.result()
     try:
-        return decide_case(request.access, form.case.label, read_shape(DecisionRequest, fields))
+        decision, opened = read_shape(DecisionRequest, fields), form.cleaned_data["evidence_opened"]
+        return decide_case(request.access, form.case.label, decision, evidence_opened=opened)
     except Problem as problem:
         if problem.code == "repeat_unconfirmed":
             raise Invalid(CONFIRM_REPEAT, field="confirm_repeat") from None

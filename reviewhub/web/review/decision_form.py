@@ -107,6 +107,7 @@ class DecisionForm(forms.Form):
     scope = forms.ChoiceField(label="Hold", required=False)
     confirm_grave = forms.BooleanField(label="I understand that this cannot be undone.", required=False)
     confirm_repeat = forms.BooleanField(label="Run it again, although it repeats an approved effect.", required=False)
+    evidence_opened = forms.NullBooleanField(required=False)  # The page's script adds it.
 
     def __init__(self, file: CaseFile, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)

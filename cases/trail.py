@@ -1,7 +1,7 @@
 """The hash chain over a case's events, under a key that the database does not hold."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -12,18 +12,27 @@ from reviewhub.core.keys import keyed
 from reviewhub.core.seals import Sealed
 
 ERASED = "review_case.erased"
+# An event keeps only the start of its link, to show where a chain breaks. So a stored link cannot serve as the head of
+# a trail whose tail was cut off.
+LINK_LENGTH = 12
 
 
 def link_of(before: str, case_id: int, number: int, kind: str, actor: str, at: datetime, data: dict[str, Any]) -> str:
     return keyed("trail", canonical([before, case_id, number, kind, actor, at.timestamp(), data]))
 
 
+def heads_of(events: Iterable[Event]) -> Iterator[str]:
+    """The chain's head after each of one case's events, worked out afresh."""
+    head = ""
+    for event in events:
+        yield (head := link_of(head, event.case_id, event.number, event.kind, event.actor, event.at, event.data))
+
+
 def faults_in(case: Case, events: Sequence[Event], sealed: Sequence[Sealed]) -> Iterator[str]:
     """What was altered, given the case's events in order and every row that they should vouch for."""
     head = ""
-    for number, event in enumerate(events, 1):
-        head = link_of(head, case.id, number, event.kind, event.actor, event.at, event.data)
-        if event.link != head or event.number != number:
+    for number, (event, head) in enumerate(zip(events, heads_of(events), strict=True), 1):
+        if event.link != head[:LINK_LENGTH] or event.number != number:
             yield f"event {number} ({event.kind}) was altered, or one before it was removed"
             return
     if not events or (head, len(events)) != (case.trail_head, case.trail_length):
@@ -34,8 +43,7 @@ def faults_in(case: Case, events: Sequence[Event], sealed: Sequence[Sealed]) -> 
     unknown = 0
     for row in sealed:
         name = row._meta.verbose_name
-        intact = row.content_digest() == (type(row)().content_digest() if row.erased and was_erased else row.digest)
-        if not intact:
+        if row.erased and (row.holds_content() or not was_erased):
             yield f"the content of a {name} was altered"
         if not vouched.pop(row.seal(), 0):
             unknown += 1

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from cases.models import Call, Case, DailyLoad, Event
-from cases.trail import link_of
+from cases.trail import LINK_LENGTH, link_of
 from cases.vocabulary import Status
 from policies.domains import policy_at
 from policies.models import Domain
@@ -122,7 +122,7 @@ class Work:
         case.trail_length += 1
         case.trail_head = link_of(case.trail_head, case.id, case.trail_length, kind, actor, self.now, data)
         case.updated_at = self.now
-        place = {"case_id": case.id, "number": case.trail_length, "link": case.trail_head}
+        place = {"case_id": case.id, "number": case.trail_length, "link": case.trail_head[:LINK_LENGTH]}
         self.add(Event(**place, kind=kind, actor=actor, at=self.now, data=data))
         if event_log.isEnabledFor(logging.INFO):
             transaction.on_commit(partial(event_log.info, kind, extra={"case_id": case.id, "actor": actor}))

@@ -1,13 +1,14 @@
 """Every row that a case's trail vouches for, and the check that none was altered."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from django.db import transaction
 
 from cases.goals.models import GoalEntry
 from cases.models import Call, Case, Decision, Event, Evidence, HumanDecision, Revision, Signal
-from cases.trail import faults_in
+from cases.trail import faults_in, heads_of
 from cases.work import Work
 from effects.models import Attempt, Effect
 from effects.records.keeping import faults_in_records
@@ -93,8 +94,8 @@ def verify_against(document: Any) -> Iterator[tuple[int, str]]:
         raise Invalid("This is not a checkpoint of this installation, or it was altered.")
     for start in range(0, len(heads), AT_ONCE):
         chunk = heads[start : start + AT_ONCE]
-        events = Event.objects.filter(case_id__in=[case_id for case_id, _, _ in chunk])
-        stored = set(events.values_list("case_id", "number", "link"))
+        work = Work()
+        work.load(Event, "case_id", [case_id for case_id, _, _ in chunk])
         for case_id, length, head in chunk:
-            if (case_id, length, head) not in stored:
+            if head not in heads_of(sorted(work.all(Event, "case_id", case_id), key=attrgetter("number"))):
                 yield case_id, f"it had {length} events at the checkpoint, and the last of them is gone"

@@ -3,7 +3,7 @@ from django.db import models
 from cases.models import Case
 from policies.models import Domain
 from policies.vocabulary import GRANT, RECORD
-from reviewhub.core.fields import LASTING, where_set
+from reviewhub.core.fields import LASTING, KeyField, where_set
 from reviewhub.core.leases import Leased
 from reviewhub.core.seals import Sealed
 
@@ -33,7 +33,7 @@ class Effect(Leased, Sealed):
     facts = ("key", "case_id", "decision_version", "position", "action", "via", "identity", "created_at")
     content = ("target",)
 
-    key = models.CharField(primary_key=True, max_length=48)
+    key = KeyField(primary_key=True, max_length=48)
     case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="released_effects", db_index=False)
     domain = models.ForeignKey(Domain, **LASTING)
     decision_version = models.PositiveIntegerField()

@@ -116,7 +116,6 @@ def _erase_caseless(domain: Domain, cutoff: datetime) -> int:
     logged = list(PolicyDecision.objects.filter(domain=domain, at__lt=cutoff, case_id=None, erased=False)[:AT_ONCE])
     signals = rows.fetch(Signal, "id", [decision.id for decision in logged])
     for row in (*logged, *signals):
-        row.seal()
         row.erase()
     rows.update(logged)
     rows.update(signals)

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from policies.roles import Role
 from policies.vocabulary import DomainState, RuleAction
-from reviewhub.core.fields import LASTING, DocumentField, choices, where_set
+from reviewhub.core.fields import LASTING, DocumentField, KeyField, choices, where_set
 from reviewhub.core.models import Configured, User
 from reviewhub.core.rows import Row
 from reviewhub.core.seals import Sealed
@@ -85,7 +85,7 @@ class PolicyDecision(Sealed):
     facts = ("id", "revision_id", "account_id", "case_id", "input_digest", "action", "result", "at")
     content = ("situation",)
 
-    id = models.CharField(primary_key=True, max_length=32)
+    id = KeyField(primary_key=True, max_length=32)
     domain = models.ForeignKey(Domain, **LASTING)
     revision = models.ForeignKey(PolicyRevision, **LASTING)
     account = models.ForeignKey(User, null=True, **LASTING)

@@ -187,7 +187,7 @@ class Event(Row):
     actor = models.TextField()
     at = models.DateTimeField()
     data = DocumentField(default=dict)
-    link = models.CharField(max_length=40)
+    link = models.CharField(max_length=12, help_text="The start of the chain's head after this event.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "number"], name="one_event_per_number")]

@@ -6,7 +6,7 @@ from cases.models.case import Case
 from cases.vocabulary import Cause
 from policies.models import Domain
 from policies.vocabulary import Sensitivity
-from reviewhub.core.fields import LASTING, DocumentField, choices
+from reviewhub.core.fields import LASTING, DocumentField, KeyField, choices
 from reviewhub.core.models import User
 from reviewhub.core.seals import Sealed
 
@@ -17,7 +17,7 @@ class Signal(Sealed):
     facts = ("id", "case_id", "account_id", "placed_by", "merge_key", "received_at")
     content = ("body", "source")
 
-    id = models.CharField(primary_key=True, max_length=32)
+    id = KeyField(primary_key=True, max_length=32)
     domain = models.ForeignKey(Domain, **LASTING)
     case = models.ForeignKey(Case, null=True, on_delete=models.PROTECT, related_name="signals", db_index=False)
     account = models.ForeignKey(User, **LASTING)

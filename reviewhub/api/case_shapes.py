@@ -196,7 +196,7 @@ def evidence_out(item: Evidence, in_full: bool = True) -> EvidenceOut:
         id=item.label,
         **item.as_sent(),
         sensitivity=Sensitivity(item.sensitivity),
-        digest=item.digest,
+        digest=item.content_digest(),
         revision=item.revision,
         round=item.round,
         added_by=item.added_by if in_full else None,

@@ -9,8 +9,9 @@ from django.db import models
 
 if TYPE_CHECKING:
     _Field = models.Field[Any, Any]
+    _CharField = models.CharField[str, str]
 else:
-    _Field = models.Field
+    _Field, _CharField = models.Field, models.CharField
 
 
 class DocumentField(_Field):
@@ -30,6 +31,18 @@ class DocumentField(_Field):
 
     def value_to_string(self, obj: models.Model) -> Any:
         return self.value_from_object(obj)
+
+
+class KeyField(_CharField):
+    """A key that is only ever matched whole. PostgreSQL compares it as bytes, and Django adds no index for LIKE."""
+
+    def db_type(self, connection: Any) -> str | None:
+        if connection.vendor == "postgresql":
+            return f'character varying({self.max_length}) COLLATE "C"'
+        return super().db_type(connection)
+
+    def cast_db_type(self, connection: Any) -> str | None:
+        return super().db_type(connection)
 
 
 # For a link to a row that is never deleted. A constraint would make every writer share a lock on that one row.

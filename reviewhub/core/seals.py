@@ -6,7 +6,12 @@ from typing import Any, ClassVar
 from django.db import models
 
 from reviewhub.core.digests import digest
+from reviewhub.core.documents import canonical
+from reviewhub.core.keys import keyed
 from reviewhub.core.rows import Row
+
+# Without the key nobody can search for a collision, so 96 bits will do.
+SEAL_LENGTH = 24
 
 
 class Sealed(Row):
@@ -15,7 +20,7 @@ class Sealed(Row):
     facts: ClassVar[tuple[str, ...]] = ()
     content: ClassVar[tuple[str, ...]] = ()
 
-    digest = models.CharField(max_length=40, default="")
+    digest = models.CharField(max_length=40, default="", help_text="Of the content, once that is erased.")
     erased = models.BooleanField(default=False)
 
     class Meta:
@@ -26,13 +31,16 @@ class Sealed(Row):
         return [cell.timestamp() if isinstance(cell, datetime) else cell for cell in cells]
 
     def content_digest(self) -> str:
-        return digest(self._cells(self.content))
+        return self.digest if self.erased else digest(self._cells(self.content))
 
     def seal(self) -> str:
-        self.digest = self.digest or self.content_digest()
-        return digest([self._meta.db_table, self._cells(self.facts), self.digest])
+        sealed = [self._meta.db_table, self._cells(self.facts), self.content_digest()]
+        return keyed("seal", canonical(sealed))[:SEAL_LENGTH]
+
+    def holds_content(self) -> bool:
+        return self._cells(self.content) != type(self)()._cells(self.content)
 
     def erase(self) -> None:
+        self.digest, self.erased = self.content_digest(), True
         for name in self.content:
             setattr(self, name, self._meta.get_field(name).get_default())  # type: ignore[union-attr]
-        self.erased = True

@@ -1,6 +1,7 @@
 import pytest
 from django.db import connection
 
+from cases.models import Case
 from cases.vocabulary import id_of
 from reviewhub.core.errors import Problem
 from tests.support.hub import effect
@@ -95,6 +96,7 @@ def test_a_trail_cannot_be_made_without_the_key(hub, command, settings):
 def test_only_a_checkpoint_shows_a_deleted_case_or_a_neatly_cut_tail(hub, command, tmp_path):
     hub.configure()
     deleted, cut, growing = (hub.submitter.send(statement="Asked.") for _ in range(3))
+    older_head = Case.objects.get(id=id_of(cut)).trail_head
     act(hub.reviewer, cut, "assign", to="reviewer")
     checkpoint = tmp_path / "checkpoint.json"
     command("audit", "checkpoint", checkpoint)
@@ -107,6 +109,8 @@ def test_only_a_checkpoint_shows_a_deleted_case_or_a_neatly_cut_tail(hub, comman
     execute("DELETE FROM cases_event WHERE case_id = %s AND number = 3", id_of(cut))
     head = "(SELECT link FROM cases_event WHERE case_id = cases_case.id AND number = 2)"
     execute(CASE.format(f"trail_length = 2, trail_head = {head}"), id_of(cut))
+    assert named_by(command) == {cut}, "the database alone does not hold an earlier head"
+    execute(CASE.format("trail_head = %s"), older_head, id_of(cut))
     assert "intact" in command("audit", "verify")
     assert named_by(command, "--checkpoint", checkpoint) == {deleted, cut}
 

@@ -25,7 +25,7 @@ from reviewhub.web.pages import PageRequest
 
 site = AuditSite(name="admin")
 
-SEAL = ("digest", "erased")
+SEAL = ("content_digest", "erased")
 UNCLOSED = Q(case__closed_at=None)
 
 

@@ -4,13 +4,14 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from policies.calendars import Zone
 from policies.spans import PlainSeconds, Seconds
 from policies.vocabulary import Priority
 from reviewhub.core.secrets import Endpoint, SecretName
 from reviewhub.core.shapes import Shape, Slug
+from reviewhub.outreach.subscriptions.kinds import require_a_match
 
 DAY = 86_400
 
@@ -30,7 +31,9 @@ class Topic(StrEnum):
     NEEDS_YOU = "case_needs_you"
 
 
-KindPattern = Annotated[str, StringConstraints(pattern=r"^[a-z_*]+(\.[a-z_*]+)*$", max_length=60)]
+KindPattern = Annotated[
+    str, StringConstraints(pattern=r"^[a-z_*]+(\.[a-z_*]+)*$", max_length=60), AfterValidator(require_a_match)
+]
 TimeOfDay = Annotated[str, StringConstraints(pattern=r"^([01]?[0-9]|2[0-3]):[0-5][0-9]$")]
 
 

@@ -1,13 +1,21 @@
+import re
+
 import pytest
 
+from cases.goals.vocabulary import OVER
+from effects.models import Effect
+from effects.records.lifecycle import Change
 from reviewhub.configuration.reading import Refused
 from reviewhub.core.digests import digest
 from reviewhub.core.errors import Conflict
 from reviewhub.outreach.models import Outlet
+from reviewhub.outreach.subscriptions.kinds import KINDS
+from reviewhub.web.words import WORDS
 from tests.support import trouble
 from tests.support.browser import signed_in
 from tests.support.endpoints import Reply
 from tests.support.outreach import ROOM_TOKEN, verified
+from tests.support.programs import CHECKOUT
 
 TEAM = {"id": "team", "url_env": "REVIEWHUB_KEY_CHAT"}
 FEED = {"id": "feed", "url": "http://127.0.0.1:9/path-4712", "secret_env": "REVIEWHUB_KEY_EVENTS", "account": "admin"}
@@ -47,6 +55,8 @@ def test_a_file_keeps_what_it_defines_until_an_admin_takes_it_over(hub, admin, r
         ({"notifications": [TEAM], "subscriptions": [FEED | {"id": "team"}]}, "defined twice"),
         ({"notifications": [TEAM | {"id": "feed"}]}, "already a name in subscriptions"),
         ({"subscriptions": [FEED | {"url": "file:///events"}]}, "http or https"),
+        ({"subscriptions": [FEED | {"events": ["review_case.decide"]}]}, "the nearest is review_case.decided"),
+        ({"subscriptions": [FEED | {"events": ["*", "effects.*"]}]}, r"no kind of event; the nearest is effect\.\*"),
     ],
 )
 def test_a_fault_is_named_and_nothing_is_stored(hub, file, cause):
@@ -55,6 +65,17 @@ def test_a_fault_is_named_and_nothing_is_stored(hub, file, cause):
         hub.apply(file)
     assert "xyzzy" not in str(refusal.value)
     assert [outlet.document for outlet in Outlet.objects.all()] == [FEED]
+
+
+def test_every_kind_of_event_that_the_code_records_can_be_subscribed_to():
+    folders = ("cases", "effects", "reviewers", "reviewhub")
+    code = "".join(path.read_text() for folder in folders for path in (CHECKOUT / folder).rglob("*.py"))
+    recorded = {*re.findall(r'(?:work\.record\(\s*[\w.]+,\s*|event=)"(\w+\.\w+)"', code), *WORDS["event"]}
+    of_goals = re.findall(r'(?:(?:loop|self)\.record\(|note_act\(Act\.\w+, )"(\w+)"', code)
+    for subject, verbs in {"goal": [*of_goals, *OVER], "effect": Effect.Status, "record": Change}.items():
+        recorded |= {f"{subject}.{verb}" for verb in verbs}
+    assert {"comment.added", "incident.handled", "goal.claimed"} <= recorded
+    assert recorded - set(KINDS) == set()
 
 
 def test_apply_warns_of_what_would_keep_it_from_working(hub, admin, settings):

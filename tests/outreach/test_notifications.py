@@ -1,5 +1,7 @@
 import logging
 import re
+import ssl
+import subprocess
 import threading
 from pathlib import Path
 
@@ -12,9 +14,10 @@ from reviewhub.outreach.models import Mailbox
 from reviewhub.outreach.notifications import lane, sending
 from reviewhub.outreach.shapes import Channel
 from tests.support import trouble
-from tests.support.endpoints import Reply
+from tests.support.endpoints import Endpoint, Reply
 from tests.support.hub import effect
 from tests.support.outreach import ROOM_TOKEN, Room
+from tests.support.programs import find
 from tests.support.servers import eventually
 
 TEAM = {"id": "team", "url_env": "REVIEWHUB_KEY_CHAT"}
@@ -54,6 +57,26 @@ def test_a_room_gets_a_link_and_nothing_that_anyone_wrote(hub, room):
     assert re.search(rf"{case_id} \(P\d, work\) needs a decision", text)
     assert f"{SITE}/cases/{case_id}/" in text
     assert b"xyzzy" not in room.endpoint.requests[0].body
+
+
+@pytest.mark.needs("openssl")
+def test_teams_gets_a_card_whose_link_can_be_followed(hub, monkeypatch, tmp_path):
+    making = "req -x509 -newkey ed25519 -nodes -subj /CN=teams -addext subjectAltName=IP:127.0.0.1 -keyout key -out crt"
+    subprocess.run([find("openssl"), *making.split()], cwd=tmp_path, check=True, capture_output=True)
+    teams, tls = Endpoint(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(tmp_path / "crt", tmp_path / "key")
+    teams.socket = tls.wrap_socket(teams.socket, server_side=True)
+    teams.on("/workflows/abcd1234/triggers/manual/paths/invoke", Reply(status=202))
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "crt"))
+    monkeypatch.setenv("REVIEWHUB_KEY_CHAT", f"workflows://127.0.0.1:{teams.server_port}/abcd1234/signature")
+    with teams:
+        add(hub, TEAM)
+        case_id = trouble.refund(hub)
+    (request,) = teams.requests
+    title, body = request.json["attachments"][0]["content"]["body"]
+    assert case_id in title["text"]
+    assert body["text"].endswith(f"needs a decision.\n\n[Open]({SITE}/cases/{case_id}/)")
+    assert hub.operator.get("notifications/team").data["sent_at"]
 
 
 def test_a_team_is_emailed_at_the_address_in_the_url(hub, mail, monkeypatch):

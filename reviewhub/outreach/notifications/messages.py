@@ -1,5 +1,6 @@
 """Notices in words: one by itself, or several as a digest."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,6 +28,11 @@ class Message:
     title: str
     body: str
     urgent: bool = False
+
+    @property
+    def markdown(self) -> str:
+        """Its words are ReviewHub's own, so nothing needs escaping."""
+        return re.sub(r"https?://\S+", r"[Open](\g<0>)", self.body).replace("\n", "\n\n")
 
 
 def link_to(page: str, *parts: str) -> str:

@@ -90,7 +90,10 @@ def _notify(channel: Channel, address: str, message: Message) -> Sent:
     try:
         service = service_for(channel, address)
         tone = "warning" if message.urgent else "info"
-        if service.notify(body=message.body, title=message.title, notify_type=tone, body_format="text"):
+        # For a service that takes only Markdown, as Teams does, Apprise would escape the links in plain text.
+        form = "markdown" if service.resolve_format("text") == "markdown" else "text"
+        body = message.markdown if form == "markdown" else message.body
+        if service.notify(body=body, title=message.title, notify_type=tone, body_format=form):
             return Sent(Result.DELIVERED)
         return Sent(Result.ERROR, f"{service.service_name} {_cause_in(_sending.complaints)}.")
     except Unusable as error:

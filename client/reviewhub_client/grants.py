@@ -158,3 +158,8 @@ def report(grant: Grant[Any], *, failed: bool = False, detail: str = "") -> Step
         yield from act_on(grant.case.id, "result", body)
     except ReviewHubError as error:
         log.warning("The result of %s was not reported, so an operator will be asked: %s", grant.case.id, error)
+
+
+def report_nothing(grant: Grant[Any]) -> None:
+    """A result that was not seen is never guessed. Its effect becomes `unknown`."""
+    log.warning("The result of %s was not seen, so an operator will be asked.", grant.case.id)

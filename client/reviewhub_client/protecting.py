@@ -1,7 +1,7 @@
 """`requires_approval`: a function that runs only under a grant."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial, wraps
 from typing import Any
@@ -96,14 +96,19 @@ class Protected:
         except Exception as error:
             run(report(grant, failed=True, detail=failure_of(error)))
             raise
+        if inspect.iscoroutine(result):  # An async function under a plain decorator has yet to run.
+            return self._finish(grant, lambda: result)
         run(self._report(grant, result))
         return result
 
     async def _run_awaiting(self, granting: Granting) -> Any:
+        grant = await self.server.awaiting.run(granting)
+        return await self._finish(grant, partial(self.function, *grant.arguments.args, **grant.arguments.kwargs))
+
+    async def _finish(self, grant: Grant[Any], call: Callable[[], Awaitable[Any]]) -> Any:
         run = self.server.awaiting.run
-        grant = await run(granting)
         try:
-            result = await self.function(*grant.arguments.args, **grant.arguments.kwargs)
+            result = await call()
         except Exception as error:
             await run(report(grant, failed=True, detail=failure_of(error)))
             raise

@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pytest
@@ -8,9 +9,9 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
-from langgraph.types import Command, interrupt
+from langgraph.types import Command, Send, interrupt
 
-from reviewhub_client import Problem, StillPending
+from reviewhub_client import Problem, ReviewHubError, StillPending
 from reviewhub_client.langchain import ReviewHubInterrupts, ReviewHubMiddleware
 from tests.client.desk import ANSWERS, APPROVE, ASK, CALLS, RAN, REJECT, edit
 from tests.client.models import langchain_model
@@ -20,6 +21,22 @@ REQUEST = {"messages": [("user", "Refund them.")]}
 
 def replies(result):
     return [message for message in result["messages"] if isinstance(message, ToolMessage)]
+
+
+def decision_on(order):
+    request = {
+        "action_requests": [{"name": "refund", "args": {"order": order}}],
+        "review_configs": [{"action_name": "refund", "allowed_decisions": ["approve", "reject"]}],
+    }
+    return interrupt(request)["decisions"][0]["type"]
+
+
+def graph_of(node, **options):
+    return StateGraph(MessagesState).add_node("only", node).add_edge(START, "only").compile(**options)
+
+
+def answered(desk, graph, input=REQUEST):
+    return ReviewHubInterrupts(desk.hub, domain="payments").invoke(graph, input, {"configurable": {"thread_id": "1"}})
 
 
 class Run:
@@ -158,12 +175,7 @@ def test_several_interrupts_of_a_plain_graph_are_answered_by_id_and_others_are_l
 
     def asking(order):
         def node(state):
-            answers[order] = interrupt(
-                {
-                    "action_requests": [{"name": "refund", "args": {"order": order}}],
-                    "review_configs": [{"action_name": "refund", "allowed_decisions": ["approve", "reject"]}],
-                }
-            )["decisions"][0]["type"]
+            answers[order] = decision_on(order)
 
         return node
 
@@ -176,3 +188,55 @@ def test_several_interrupts_of_a_plain_graph_are_answered_by_id_and_others_are_l
         {"A": "approve", "B": "reject"},
         ["Your name?"],
     )
+    assert desk.statuses() == ["committed", "blocked"]
+
+
+def test_parallel_tools_that_share_an_interrupt_id_are_refused_unless_each_has_its_own_task(desk, ran):
+    def refund(order: str):
+        """Refund an order."""
+        ran.append((order, decision_on(order)))
+
+    calls = [{"name": "refund", "args": {"order": order}, "id": order, "type": "tool_call"} for order in "AB"]
+    request = {"messages": [AIMessage("", tool_calls=calls, id=uuid4().hex)]}
+    for node in (ToolNode([refund]), graph_of(ToolNode([refund]))):
+        with pytest.raises(ReviewHubError, match="share one interrupt id"):
+            answered(desk, graph_of(node, checkpointer=InMemorySaver()), request)
+    assert (ran, desk.cases()) == ([], [])
+
+    builder = StateGraph(MessagesState).add_node("tools", ToolNode([refund]))
+    builder.add_conditional_edges(START, lambda state: [Send("tools", [call]) for call in calls])
+    with desk.answering(REJECT, APPROVE):
+        answered(desk, builder.compile(InMemorySaver()), request)
+    assert (sorted(ran), desk.statuses()) == ([("A", "reject"), ("B", "approve")], ["blocked", "committed"])
+
+
+def test_a_node_that_asks_twice_gets_two_cases_which_are_reported_when_it_ends(desk, ran):
+    graph = graph_of(lambda state: ran.append((decision_on("A"), decision_on("B"))), checkpointer=InMemorySaver())
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(answered, desk, graph)
+        desk.answer(APPROVE)
+        second = desk.cases(2)[1]
+        while_asking = desk.statuses()[0]
+        desk.decide(second, REJECT)
+        running.result()
+    assert (ran, while_asking, desk.statuses()) == ([("approve", "reject")], "released", ["committed", "blocked"])
+
+
+def test_a_call_that_has_not_run_is_not_reported_even_if_an_earlier_one_had_its_id(desk, refund, ran):
+    asking = [HumanInTheLoopMiddleware({"refund": True})]
+    options = {"middleware": asking, "checkpointer": InMemorySaver(), "interrupt_before": ["tools"]}
+    earlier = [
+        AIMessage("", tool_calls=[{"name": "refund", "args": {}, "id": "call_0"}]),
+        ToolMessage("Done.", tool_call_id="call_0"),
+    ]
+    with desk.answering(APPROVE):
+        answered(desk, create_agent(langchain_model(CALLS[:1]), [refund], **options), {"messages": earlier})
+    assert (ran, desk.statuses()) == ([], ["released"])
+
+
+def test_the_calls_of_an_agent_within_a_graph_are_reported_as_they_ended(desk, refund):
+    model = langchain_model([CALLS[0], {"order": "B"}])
+    agent = create_agent(model, [refund], middleware=[HumanInTheLoopMiddleware({"refund": True})])
+    with desk.answering(APPROVE, APPROVE):
+        answered(desk, graph_of(agent, checkpointer=InMemorySaver()))
+    assert desk.statuses() == ["committed", "failed"]

@@ -1,7 +1,23 @@
 import asyncio
 
 import pytest
-from agents import Agent, RunHooks, Runner, RunState, function_tool, set_tracing_disabled
+from agents import (
+    Agent,
+    AgentHooks,
+    CustomTool,
+    HostedMCPTool,
+    RunHooks,
+    Runner,
+    RunState,
+    ShellTool,
+    function_tool,
+    set_tracing_disabled,
+)
+from agents.mcp import MCPServer
+from agents.testing import ScriptedModel, assistant_message
+from mcp import types
+from openai.types.responses import ResponseCustomToolCall, ResponseFunctionShellToolCall
+from openai.types.responses.response_output_item import McpApprovalRequest, McpCall
 
 from reviewhub_client import Problem
 from reviewhub_client.openai_agents import Paused, ReviewHubRunner
@@ -9,6 +25,7 @@ from tests.client.desk import APPROVE, CALLS, REJECT, edit
 from tests.client.models import openai_model
 
 set_tracing_disabled(True)
+GOOD_AND_BROKEN = [CALLS[0], {"order": "broken", "amount": 1}]
 
 
 @pytest.fixture
@@ -79,18 +96,86 @@ def test_arguments_that_are_not_a_json_object_go_back_to_the_model(desk, agent_o
     assert ("could not be sent for approval" in told(agent)[0], ran, desk.cases()) == (True, [], [])
 
 
-def test_an_error_that_the_sdk_catches_is_reported_as_failed(desk, agent_of):
-    with desk.answering(APPROVE):
-        ReviewHubRunner(desk.hub, domain="payments").run_sync(agent_of([{"order": "broken", "amount": 1}]), "Go.")
-    assert desk.statuses() == ["failed"]
+def approved(desk, agent, count=2):
+    """The statuses of its effects after a run in which every call is approved."""
+    with desk.answering(*[APPROVE] * count):
+        ReviewHubRunner(desk.hub, domain="payments").run_sync(agent, "Go.")
+    return desk.statuses()
 
 
-def test_a_tool_of_an_agent_that_is_itself_a_tool_is_protected(desk, agent_of, ran):
-    inner = agent_of(CALLS[:2]).as_tool("support", "Handles refunds.")
+@pytest.mark.parametrize("wording", [{}, {"failure_error_function": lambda context, error: "Sorry."}])
+def test_an_error_that_the_sdk_catches_is_reported_as_failed(desk, refund, wording):
+    class Own(AgentHooks):
+        def __init__(self):
+            self.events = []
+
+        async def on_tool_end(self, *details):
+            self.events.append("tool")
+
+        async def on_end(self, *details):
+            self.events.append("end")
+
+    tool = function_tool(refund, needs_approval=True, **wording)
+    agent = Agent(name="Support", model=openai_model(GOOD_AND_BROKEN), tools=[tool], hooks=Own())
+    assert approved(desk, agent) == ["committed", "failed"]
+    assert (told(agent)[1] == "Sorry.", agent.hooks.events) == (bool(wording), ["tool", "tool", "end"])
+
+
+def test_a_tool_that_times_out_is_not_reported(desk):
+    @function_tool(needs_approval=True, timeout=0.01)
+    async def refund(order: str, amount: float):
+        await asyncio.Event().wait()
+
+    assert approved(desk, Agent(name="Support", model=openai_model(CALLS[:1]), tools=[refund]), 1) == ["released"]
+
+
+@pytest.mark.parametrize("restored", [False, True])
+def test_a_tool_of_an_agent_that_is_itself_a_tool_is_protected_and_reported(desk, agent_of, ran, restored):
+    inner = agent_of([GOOD_AND_BROKEN[1], *CALLS[:2]]).as_tool("support", "Handles refunds.")
     outer = Agent(name="Front", model=openai_model([{"input": "Refund them."}], "support"), tools=[inner])
-    with desk.answering(APPROVE, REJECT):
-        ReviewHubRunner(desk.hub, domain="payments").run_sync(outer, "Go.")
-    assert (ran, desk.statuses()) == ([("A", 48)], ["committed", "blocked"])
+    state = paused(desk, outer, "Go.", key := f"inner {restored}")
+    state = asyncio.run(RunState.from_string(outer, state.to_string())) if restored else state
+    desk.answer(APPROVE, REJECT, APPROVE)
+    ReviewHubRunner(desk.hub, domain="payments").run_sync(outer, state, key=key)
+    assert (sorted(ran), desk.statuses()) == ([("A", 48), ("broken", 1)], ["committed", "blocked", "failed"])
+
+
+def test_an_error_of_an_mcp_servers_tool_is_reported_as_failed(desk):
+    class Shop(MCPServer):
+        name = "shop"
+        connect = cleanup = list_prompts = get_prompt = None
+
+        async def list_tools(self, *details):
+            return [types.Tool(name="refund", input_schema={"type": "object"})]
+
+        async def call_tool(self, name, arguments, meta=None):
+            return types.CallToolResult(content=[], is_error=arguments["order"] == "broken")
+
+    agent = Agent(name="Support", model=openai_model(GOOD_AND_BROKEN), mcp_servers=[Shop(require_approval="always")])
+    assert approved(desk, agent) == ["committed", "failed"]
+
+
+@pytest.mark.parametrize("kind", ["shell", "custom", "hosted"])
+def test_tools_that_are_not_functions_are_reported_as_they_ended(desk, refund, kind):
+    orders, then = ("A", "broken"), [assistant_message("Done.")]
+    if kind == "shell":
+        tool = ShellTool(executor=lambda request: refund(request.data.call_id, 1), needs_approval=True)
+        shape = {"type": "shell_call", "status": "completed", "action": {"commands": ["refund"]}}
+        asked = [ResponseFunctionShellToolCall(id=order, call_id=order, **shape) for order in orders]
+    elif kind == "custom":
+        tool = CustomTool("refund", "Refund.", lambda context, order: refund(order, 1), needs_approval=True)
+        shape = {"type": "custom_tool_call", "name": "refund"}
+        asked = [ResponseCustomToolCall(call_id=order, input=order, **shape) for order in orders]
+    else:
+        tool = HostedMCPTool({"type": "mcp", "server_label": "shop", "require_approval": "always"})
+        shape = {"name": "refund", "server_label": "shop", "arguments": "{}"}
+        asked = [McpApprovalRequest(type="mcp_approval_request", id=order, **shape) for order in orders]
+        for order, status in zip(orders, ("completed", "failed"), strict=True):
+            then.insert(0, McpCall(type="mcp_call", id=status, approval_request_id=order, status=status, **shape))
+    assert approved(desk, Agent(name="Support", model=ScriptedModel([asked, then]), tools=[tool])) == [
+        "committed",
+        "failed",
+    ]
 
 
 def test_a_streamed_run_is_answered(desk, agent_of, ran):
@@ -102,8 +187,8 @@ def test_a_streamed_run_is_answered(desk, agent_of, ran):
     async def main():
         agent = agent_of(CALLS[:1])
         state = (await drain(Runner.run_streamed(agent, "Refund it."))).to_state()
-        async with ReviewHubRunner(desk.hub, domain="payments").answered(state, key="streamed") as hooks:
-            await drain(Runner.run_streamed(agent, state, hooks=hooks))
+        async with ReviewHubRunner(desk.hub, domain="payments").answered(state, key="streamed"):
+            await drain(Runner.run_streamed(agent, state))
 
     with desk.answering(APPROVE):
         asyncio.run(main())

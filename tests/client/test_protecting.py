@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from decimal import Decimal
+from functools import wraps
 
 import pytest
 
@@ -235,3 +236,14 @@ def test_what_cannot_be_protected_is_refused_as_it_is_decorated(refund):
     ]:
         with pytest.raises(TypeError, match=cause):
             protect(**options)(function)
+
+
+def test_an_async_function_under_a_plain_decorator_is_reported_once_it_has_run(desk, refund):
+    async def later(order: str, amount: float):
+        return refund(order, amount)
+
+    passing_on = wraps(later)(lambda *args, **kwargs: later(*args, **kwargs))
+    protected = desk.hub.requires_approval(domain="payments", action="refund")(passing_on)
+    with desk.answering(APPROVE), pytest.raises(RuntimeError):
+        asyncio.run(protected("broken", 1))
+    assert desk.statuses() == ["failed"]

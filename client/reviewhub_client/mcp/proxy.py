@@ -15,7 +15,7 @@ from mcp.types import JSONRPCError, JSONRPCMessage, JSONRPCNotification, JSONRPC
 
 from reviewhub_client.asking import Call, same
 from reviewhub_client.errors import ReviewHubError
-from reviewhub_client.grants import report, withdraw
+from reviewhub_client.grants import report, report_nothing, withdraw
 from reviewhub_client.mcp.headers import Headers, stated_version
 from reviewhub_client.tool_calls import Refusal, ToolCalls, ToolGrant, notice_for
 
@@ -204,7 +204,7 @@ class Proxy:
             self._unfinished[state := uuid4().hex] = Unfinished(call, grant, answer.result.get("requestState"))
             answer.result["requestState"] = state
         elif "content" not in answer.result:
-            await self._report(grant, detail="The server took it on as a task, whose result the proxy does not see.")
+            report_nothing(grant)  # The server took it on as a task.
         else:
             failed, content = answer.result.get("isError") is True, answer.result["content"]
             detail = " ".join(block.get("text", "") for block in content) if failed else ""

@@ -156,3 +156,13 @@ def test_an_agent_that_leaves_withdraws_its_cases(desk, http_shop, leave):
 def test_a_proxy_that_is_set_up_wrongly_says_why(arguments, cause):
     result = subprocess.run([PROXY, *arguments], capture_output=True, text=True, env={})
     assert (result.returncode, cause in result.stderr) == (2, True)
+
+
+def test_a_call_that_the_server_takes_on_as_a_task_is_not_reported(desk, endpoint):
+    taken = {"jsonrpc": "2.0", "id": 1, "result": {"task": {"taskId": "1", "status": "working"}}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "look_up", "task": {}}}
+    command, pipes = [PROXY, "--domain=payments", endpoint.on("/mcp", taken)], subprocess.PIPE
+    with subprocess.Popen(command, env=desk.env, stdin=pipes, stdout=pipes, text=True) as proxy:
+        print(json.dumps(call), file=proxy.stdin, flush=True)
+        assert json.loads(proxy.stdout.readline()) == taken
+    assert desk.statuses() == ["released"]

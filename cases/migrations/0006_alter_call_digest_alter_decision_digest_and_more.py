@@ -1,5 +1,6 @@
-import reviewhub.core.fields
 from django.db import migrations, models
+
+import reviewhub.core.fields
 
 
 class Migration(migrations.Migration):

@@ -13,11 +13,13 @@ from cases.holds import covering, quarantines_by_name, subjects_of
 from cases.lifecycle import proceed, revise, stop_clock
 from cases.models import Call, Case, Evidence, Quarantine, Signal
 from cases.people.acts import require_reason
+from cases.stores import STORES
 from cases.visibility import visible_quarantines
 from cases.vocabulary import ENDED, IN_SESSION, Cause, Decider, Outcome, Status, StopReason
 from cases.work import Work, writing
 from policies.access import QUARANTINE_GRANT, Access
 from policies.models import Domain
+from policies.records import changes_records
 from policies.roles import Ability
 from policies.vocabulary import QuarantineScope
 from reviewers.models import Reviewer
@@ -99,6 +101,16 @@ def _new_quarantine(work: Work, domain: str, scope: QuarantineScope, value: str,
     return quarantine
 
 
+def _reached_by(work: Work, quarantine: Quarantine) -> list[int]:
+    return sorted(case_id for store in STORES for case_id in store.cases_reached(work, quarantine))
+
+
+def _still_reaching(work: Work, lifted: Quarantine, cases: Sequence[Case]) -> dict[int, int]:
+    """For each case that repeats a record, another quarantine of that record."""
+    near = (one for store in STORES for one in store.quarantines_near(lifted.domain_id, [case.id for case in cases]))
+    return {case_id: one.id for one in near if one.id != lifted.id for case_id in _reached_by(work, one)}
+
+
 def impose(work: Work, domain: str, scope: QuarantineScope, value: str, reason: str, actor: str) -> Quarantine:
     """On more than one case. It covers what is open now; intake, the panel and the gate apply it to what follows."""
     if not value:
@@ -111,7 +123,7 @@ def impose(work: Work, domain: str, scope: QuarantineScope, value: str, reason: 
     # What this transaction has added to the cases in hand is not in the database yet.
     in_hand = _covering_each(work, domain, [case for case in work.cases.values() if case.domain_id == domain])
     covered = [work.cases[case_id] for case_id, found in in_hand.items() if quarantine in found]
-    case_ids = iter(_open_cases_under(quarantine))
+    case_ids = iter(sorted({*_open_cases_under(quarantine), *_reached_by(work, quarantine)}))
     while chunk := list(islice(case_ids, AT_ONCE)):
         covered += work.lock(chunk)
     for case in covered:
@@ -132,6 +144,9 @@ def impose_on_case(work: Work, case: Case, scope: QuarantineScope, reason: str, 
         value = case.subject if scope == QuarantineScope.SUBJECT else case.source
         quarantine = impose(work, case.domain_id, scope, value, reason, actor)
     hold(work, case, quarantine)
+    if changes_records(case.effects):
+        for quoting in work.lock(_reached_by(work, quarantine)):
+            hold(work, quoting, quarantine)
     return quarantine
 
 
@@ -171,15 +186,18 @@ def lift_quarantine(access: Access, quarantine_id: int, reason: str) -> Quaranti
             raise Forbidden("You sent some of this material, so another authority must lift it.", code="own_case")
         quarantine.in_force_in, quarantine.lifted_by, quarantine.lifted_at = None, access.name, work.now
         quarantine.lift_reason = reason
-        domain, own = quarantine.domain_id, {}
+        domain = quarantine.domain_id
         if quarantine.scope != QuarantineScope.CASE:
             quarantines_by_name(work, domain).pop((quarantine.scope, quarantine.value))
             count_hold(work, domain, -1)
-            own = dict(_of_single_cases(domain).values_list("value", "id"))
+        singles = _of_single_cases(domain).exclude(id=quarantine.id).values_list("value", "id")
+        own = dict(singles if len(cases) > AT_ONCE else singles.filter(value__in=[case.label for case in cases]))
         log_change(access.name, "quarantine.lifted", f"quarantine {quarantine.id}", domain=domain)
-        others = _covering_each(work, domain, cases)
+        others, reaching = _covering_each(work, domain, cases), _still_reaching(work, quarantine, cases)
         for case in cases:
-            case.quarantine_id = others[case.id][0].id if others[case.id] else own.get(case.label)
+            case.quarantine_id = (
+                others[case.id][0].id if others[case.id] else own.get(case.label, reaching.get(case.id))
+            )
             work.record(case, "quarantine.lifted", access.name, quarantine=quarantine.id, still=case.quarantine_id)
             if case.quarantine_id is None and case.status == Status.QUARANTINED:
                 revise(work, case, Cause.RELEASED, access.name, review=True)

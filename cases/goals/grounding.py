@@ -29,7 +29,7 @@ IDENTIFIER = re.compile(
 # Numbers that name a standard, a place in a text or a well-known thing.
 STANDARD = re.compile(
     r"(?:iso|rfc|sha|aes|rsa|pep|utf|ecma|ieee|http|status|code|line|port)s?[-_ ]?\d+(?: ?(?:-|–|to|and) ?\d+)?"
-    r"|[\w/-]{1,80}\.[a-z]{1,5}:\d+|第[\d到至-]{1,12}[行页节章]|(?:端口|状态码)\D{0,2}\d+|^\W*\d+(?:\.\d+)+\.? (?=\w+$)"
+    r"|[\w/-]{1,80}\.[a-z]{1,5}:\d+|第[\d到至-]{1,12}[行页节章]|(?:端口|状态码)\D{0,2}\d+|^#+ \d+(?:\.\d+)+"
     r"|\b(?:python|node|java|php|ruby|go|django|ubuntu|tls|section|step|table|figure) ?\d+(?:\.\d+)+"
     r"|(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)[!-~]*|\btest_\w+",
     re.ASCII,

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from cases.goals.outcome import check_untrusted_schema
 from cases.goals.vocabulary import Difficulty
@@ -59,11 +67,22 @@ class GoalRequest(Contract):
 
 
 class ToolCall(Sent):
+    model_config = ConfigDict(extra="allow")  # Such as its time or cost. Judges see them.
+
     name: Tool = Field(validation_alias=AliasChoices("name", "tool"))
     input: Any = Field(None, validation_alias=AliasChoices("input", "arguments", "args"))
     output: Any = Field(None, validation_alias=AliasChoices("output", "result"))
     error: Text | bool = False
     id: Reference = ""
+
+    @model_validator(mode="after")
+    def _hides_no_input_or_output(self) -> Self:
+        """Under another name, grounding would miss them."""
+        if self.model_extra and (self.input is None or (self.output is None and not self.error)):
+            raise ValueError(
+                f"unknown key {min(self.model_extra)[:40]}; other keys need both input and output beside them"
+            )
+        return self
 
 
 class File(Sent):

@@ -130,7 +130,7 @@ def _defects(loop: Loop, submission: Submission) -> list[Gap]:
     contract = loop.contract
     gaps = schema_defects(schema, submission.result) if (schema := contract.outcome.json_schema) else []
     gaps += file_defects(contract.outcome.files, [file.path for file in submission.files if file.change != "deleted"])
-    if not submission.tool_calls:
+    if all(call.output is None and not call.error for call in submission.tool_calls):
         return gaps
     records = {entry.body["record"] for entry in loop.entries(Kind.SUBMISSION)}
     lines = (

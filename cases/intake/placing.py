@@ -16,10 +16,12 @@ from cases.lifecycle import assign_by_name
 from cases.models import Case, Evidence, Quarantine, Signal
 from cases.quarantine import hold, impose, impose_on_case
 from cases.rulings import log_ruling
+from cases.stores import STORES
 from cases.vocabulary import Cause, Decider, Outcome, Status
 from cases.work import Work
 from policies.models import PolicyDecision
 from policies.pack import Rule
+from policies.records import changes_records
 from policies.signal import SignalBody
 from policies.terms import FORBIDDEN_ACTION
 from policies.vocabulary import QuarantineScope, RuleAction
@@ -178,6 +180,8 @@ class Placing:
             expires_at=signal.expires_at,
             flagged=ruling.flagged,
         )
+        if changes_records(case.effects):
+            case.barred = sorted({name for store in STORES for name in store.authors_affected(case)} - {self.actor})
         work.expect_none(case, Evidence)
         self.matches.note(case)
         added = self._receive(arrival, case, logged, placed_by, key)

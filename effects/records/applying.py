@@ -9,7 +9,7 @@ from cases.vocabulary import ENDED, Decider
 from cases.work import Work
 from effects.models import Effect
 from effects.outcomes import State, approved_form, decision_for, log_act, set_status
-from effects.records.lifecycle import Change, id_of_record
+from effects.records.lifecycle import WORDING, Change, id_of_record
 from effects.records.limits import Asked, Stale, require_possible
 from effects.records.models import Record, RecordVersion
 from effects.records.store import add_version, lock_records, look_again, new_record, present_state, versions_of
@@ -53,6 +53,18 @@ def _read(work: Work, case: Case, decision: Decision, effect: Effect) -> Asked:
     return asked
 
 
+def _carry_qualifications(work: Work, record: Record, into: Record) -> None:
+    """Each stays with the case that decided it, so that erasing or quarantining that case reaches the copy."""
+    versions = versions_of(work, record)
+    since = max(index for index, version in enumerate(versions) if version.change in WORDING)
+    for version in versions[since:]:
+        if fresh := [text for text in version.qualifications if text not in present_state(work, into).qualifications]:
+            (case,) = work.lock([version.case_id])
+            grounds = {"decision_version": version.decision_version, "effect_key": version.effect_key}
+            more = {"related": [record.id], "qualifications": fresh, **grounds}
+            add_version(work, into, case, Change.QUALIFIED, version.asked_by, None, **more)
+
+
 def _change(work: Work, case: Case, decision: Decision, effect: Effect, asked: Asked, records: list[Record]) -> None:
     params, name, conditions = asked.params, asked.account.username, list(decision.qualifications)
     add = partial(add_version, work, case=case, asked_by=name, decision_version=decision.version, effect_key=effect.key)
@@ -70,9 +82,9 @@ def _change(work: Work, case: Case, decision: Decision, effect: Effect, asked: A
             name = versions_of(work, record)[-1].asked_by if params.dispute else name
             add(record, change=Change.RETRACTED, reason=params.reason, asked_by=name)
         case Operation.MERGE:
-            carried = [*present_state(work, record).qualifications, *conditions]
+            _carry_qualifications(work, record, records[1])
             add(record, change=Change.MERGED, related=[records[1].id])
-            add(records[1], change=Change.ABSORBED, related=[record.id], qualifications=carried)
+            add(records[1], change=Change.ABSORBED, related=[record.id], qualifications=conditions)
         case Operation.SUPERSEDE | Operation.SPLIT:
             successors = [new_record(work, case.domain_id) for _ in asked.wordings]
             ending = Change.SPLIT if asked.operation == Operation.SPLIT else Change.SUPERSEDED

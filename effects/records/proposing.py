@@ -169,8 +169,6 @@ def _propose(access: Access, asked: Asked, support: Supported) -> Proposed:
             case_type=CASE_TYPES.get(operation, CaseType.CLAIM_REVIEW).value,
             evidence=support.as_sent(),
         )
-        if is_new and not case.closed_at:
-            case.barred = sorted({record.author for record in records} - {access.name})
         if is_new and operation == Operation.SUPERSEDE:
             note_contribution(work, case, access.name)
         # Standing and evidence are all that it takes to be heard, unless policy wants a person to say so.

@@ -22,7 +22,7 @@ def _wide_quarantines() -> QuerySet[Quarantine]:
     return Quarantine.objects.filter(in_force_in__isnull=False, scope__in=(Scope.DOMAIN, Scope.SUBJECT, Scope.SOURCE))
 
 
-def _covered_by(quarantines: Iterable[tuple[str | None, str, str]]) -> Q:
+def covered_by(quarantines: Iterable[tuple[str | None, str, str]]) -> Q:
     """A quarantine leaves the cases that had already ended as they are, but it reaches the records that they made."""
     values: dict[tuple[str | None, str], list[str]] = defaultdict(list)
     for domain, scope, value in quarantines:
@@ -46,7 +46,7 @@ def quarantined(unless_shared_with: Access | None = None) -> Q:
         shared = visible_quarantines(unless_shared_with).values("id")
         held, wide = held.exclude(quarantine__in=shared), wide.exclude(id__in=shared)
     named = wide.values_list("in_force_in", "scope", "value")
-    return Q(Exists(held.filter(id=OuterRef("origin_id")))) | _covered_by(named)
+    return Q(Exists(held.filter(id=OuterRef("origin_id")))) | covered_by(named)
 
 
 def is_quarantined(record: Record) -> bool:

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from reviewers import prompts
@@ -127,6 +129,38 @@ def test_a_domain_chooses_its_judge(hub, goals, asked, status, weaker):
     story = Story(hub, outcome={"json_schema": SCHEMA})
     assert (story.submit('{"total": 1}'), story["weaker"]) == (status, weaker)
     assert [name for name, _ in hub.briefs] == asked
+
+
+COMMAND = """import json, sys
+brief = json.load(sys.stdin)
+result = brief["evidence"][0]["text"]
+claim = {"position": "oppose", "claim": "C1 is unmet: " + brief["work"]["criteria"]["C1"]}
+reviews = {"good": {"verdict": "support"}, "bad": {"verdict": "oppose", "arguments": [claim]}}
+print(json.dumps(reviews[result] | {"confidence": 0.9}))
+"""
+
+
+@pytest.mark.parametrize(("result", "status"), [("good", "accepted"), ("it crashes", "awaiting_acceptance")])
+def test_a_command_judges_alone_and_falls_to_a_person(hub, result, status):
+    command = {"id": "script", "kind": "command", "command": [sys.executable, "-I", "-c", COMMAND]}
+    hub.configure(["first", command], mode="auto_low_risk", goals={"judge": "own", "reviewer": "script"})
+    story = Story(hub, criteria=["It adds up."])
+    assert (story.submit("bad"), story["feedback"]) == ("sent_back", "C1 is unmet: It adds up.")
+    story.submit(result)
+    hub.wait(minutes=1)
+    hub.wait(minutes=1)
+    assert story["status"] == status
+    assert "first" not in dict(hub.briefs)
+
+
+def test_a_tool_record_may_say_more_or_less_than_grounding_needs(hub):
+    hub.configure(JUDGES, mode="auto_low_risk")
+    story, call = Story(hub), {"name": "read", "input": {}, "duration_ms": 9999}
+    misnamed = hub.agent.post(f"{story.path}/submissions", tool_calls=[call | {"answer": "120.50"}])
+    assert (misnamed.status_code, "unknown key answer" in misnamed.data["detail"]) == (400, True)
+    assert story.submit("It is $9,999.", tool_calls=[call | {"output": "120.50"}]) == "sent_back"
+    assert story.submit("It is $120.50.", tool_calls=[{"name": "list", "output": "a"}]) == "accepted"
+    assert Story(hub).submit("It is $120.50.", tool_calls=[{"name": "read"}]) == "accepted"
 
 
 def test_the_first_stage_accepts_nothing_that_it_could_not_check(hub):

@@ -1,5 +1,7 @@
 import json
 import random
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +75,24 @@ def test_an_honest_result_is_grounded(result):
 )
 def test_an_invented_or_echoed_claim_is_caught(result, caught):
     assert claims(result) == [caught]
+
+
+@pytest.mark.parametrize(
+    ("name", "honest", "false_alarms", "invented", "caught"), [("tuned", 45, 4, 20, 20), ("held_out", 24, 3, 12, 9)]
+)
+def test_grounding_on_model_written_results(name, honest, false_alarms, invented, caught):
+    """Each line is a goal (@), a tool call (>), an honest result (+) or an invented one (-)."""
+    seen, flagged = Counter(), Counter()
+    for line in (Path(__file__).parent / "results" / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+        kind, text = line[0], line[1:].replace("\\n", "\n")
+        if kind == "@":
+            goal, calls = text, []
+        elif kind == ">":
+            calls.append(ToolCall(**dict(zip(("name", "input", "output"), text.split("|"), strict=True))))
+        else:
+            seen[kind] += 1
+            flagged[kind] += bool(ungrounded(text, calls, goal))
+    assert (seen, flagged) == ({"+": honest, "-": invented}, {"+": false_alarms, "-": caught})
 
 
 @pytest.mark.parametrize(

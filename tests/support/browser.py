@@ -116,4 +116,5 @@ def browser(monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     with open_browser() as opened:
         yield opened
+        connections.close_all()  # Under that loop this thread has connections of its own, which nothing else closes.
     assert opened.faults == []

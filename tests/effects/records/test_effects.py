@@ -26,7 +26,26 @@ def test_an_author_does_not_decide_a_change_to_their_own_record(hub, store):
     asked = store.propose(store.asserted(by=hub.authority), "retract", reason="It is wrong.")
     assert hub.authority.decide(asked["case_id"], "REJECT").status_code == 403
     own = store.asserted("Another.", by=hub.second_authority)
-    assert is_blocked(store.signal("record.qualify", own, qualification="Surely."), "author does not approve")
+    change = {"action": "record.qualify", "target": own["id"], "params": {"version": 2, "qualification": "Surely."}}
+    case_id = hub.submitter.send(domain="work", effects=[change])
+    hub.run()
+    assert hub.second_authority.decide(case_id).status_code == 403
+
+    case_id = hub.submitter.send(domain="work", effects=[change | {"target": asked["id"]}])
+    hub.run()
+    assert hub.second_authority.decide(case_id, "EDIT", effects=[change]).status_code == 201
+    hub.run()
+    assert is_blocked(hub.auditor.case(case_id), "author does not approve")
+
+
+def test_an_agent_gets_no_seat_on_a_signal_that_changes_its_record(hub, store):
+    own = store.asserted(by=hub.agent)
+    hub.configure(["first", {"id": "itself", "kind": "external", "account": hub.agent.name}])
+    change = {"action": "record.retract", "target": own["id"], "params": {"version": 2, "reason": "Wrong."}}
+    case_id = hub.submitter.send(domain="work", effects=[change])
+    hub.run()
+    assert hub.agent.get(f"review-cases/{case_id}").status_code == 404
+    assert hub.auditor.case(case_id)["status"] == "WAITING_HUMAN"
 
 
 def test_a_newer_record_supersedes_the_old_one(store):

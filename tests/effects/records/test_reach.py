@@ -61,10 +61,10 @@ def test_a_quarantined_record_is_hidden_and_cannot_change_until_that_is_lifted(h
     assert store.ask(record, "qualify", hub.authority, qualification="Roughly.").data["code"] == "quarantined"
     assert "record_id" not in store.post(by=hub.agent).data
 
-    (quarantine,) = hub.authority.get("quarantines").data["results"]
-    hub.authority.ok(f"quarantines/{quarantine['id']}/share", to=hub.reviewer.name)
+    (held,) = hub.authority.get("quarantines").data["results"]
+    hub.authority.ok(f"quarantines/{held['id']}/share", to=hub.reviewer.name)
     assert store.listed("status=quarantined", hub.reviewer) == [record["id"]]
-    hub.authority.ok(f"quarantines/{quarantine['id']}/lift", reason="Cleared.")
+    hub.authority.ok(f"quarantines/{held['id']}/lift", reason="Cleared.")
     assert store.listed(by=hub.reviewer) == [record["id"]]
 
 
@@ -75,6 +75,55 @@ def test_the_words_of_a_quarantined_change_are_hidden_but_the_record_is_not(hub,
         shown = hub.reviewer.get(path).text
         assert CLAIM in shown
         assert "planted" not in shown
+
+
+def quarantine(hub, case_id):
+    hub.authority.ok(f"review-cases/{case_id}/quarantine", scope="case", reason="Suspect.")
+    return max(one["id"] for one in hub.authority.get("quarantines").data["results"])
+
+
+def lift(hub, quarantine_id):
+    hub.authority.ok(f"quarantines/{quarantine_id}/lift", reason="Cleared.")
+    hub.run()
+
+
+def test_quarantining_a_records_case_holds_the_cases_that_quote_it_until_the_last_is_lifted(hub, store):
+    first, other = store.asserted("Zelda left."), store.asserted("Zelda went.")
+    record = store.decide(store.propose(first, "qualify", qualification="Roughly."))
+    merger = store.propose(record, "merge", into=other["id"], into_version=2)["case_id"]
+    one, two = quarantine(hub, first["case_id"]), quarantine(hub, other["case_id"])
+    own = quarantine(hub, record["case_id"])
+    assert "Zelda" not in hub.reviewer.get("review-cases").text
+    lift(hub, one)
+    assert [hub.reviewer.get(f"review-cases/{case}").status_code for case in (merger, record["case_id"])] == [404, 404]
+    lift(hub, two)
+    lift(hub, own)
+    assert store.decide(record | {"case_id": merger})["status"] == "superseded"
+
+
+@pytest.mark.parametrize("held", ["source", "dispute"])
+def test_a_hearing_is_held_with_the_author_of_its_record_or_with_its_dispute(hub, store, held):
+    record = store.dispute(store.asserted()).data
+    if held == "source":
+        number = hub.authority.ok("quarantines", domain="work", scope="source", value="submitter", reason="So.")["id"]
+    else:
+        number = quarantine(hub, record["history"][-1]["case_id"])
+    assert hub.auditor.case(record["case_id"])["status"] == "QUARANTINED"
+    lift(hub, number)
+    assert store.hear(record, "APPROVE")["status"] == "retracted"
+
+
+def test_a_qualification_that_a_merge_carried_over_is_hidden_and_erased_with_its_case(hub, store):
+    kept = store.asserted("It opened in 1932.")
+    secret = store.decide(store.propose(store.asserted(), "qualify", qualification="Says Zelda."))
+    record = store.decide(store.propose(secret, "qualify", qualification="Roughly."))
+    store.decide(store.propose(record, "merge", into=kept["id"], into_version=2))
+    assert store.read(kept)["qualifications"] == ["Says Zelda.", "Roughly."]
+    number = quarantine(hub, secret["case_id"])
+    assert hub.reviewer.get(f"records/{kept['id']}").data["qualifications"] == ["Roughly."]
+    lift(hub, number)
+    hub.admin.ok(f"review-cases/{secret['case_id']}/erase", reason="Asked to.")
+    assert (store.read(kept)["qualifications"], is_stored("zelda"), hub.altered()) == (["Roughly."], [], [])
 
 
 def test_under_an_emergency_stop_no_record_changes(hub, store):

@@ -28,7 +28,13 @@ CHANGES = {
     Change.ABSORBED: "Took in a duplicate",
     Change.SPLIT: "Split",
 }
-RELATED = {Change.ASSERTED: "in place of", Change.SUPERSEDED: "by", Change.MERGED: "into", Change.SPLIT: "into"}
+RELATED = {
+    Change.ASSERTED: "in place of",
+    Change.SUPERSEDED: "by",
+    Change.MERGED: "into",
+    Change.SPLIT: "into",
+    Change.QUALIFIED: "in the merged record",
+}
 
 register = template.Library()
 register.filter("record_label", label_of_record)

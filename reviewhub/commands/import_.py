@@ -25,7 +25,7 @@ def _renaming(text: str) -> tuple[str, str]:
 
 
 class Command(HubCommand):
-    help = "Send each row of a CSV or JSON Lines file as a signal. A second run adds nothing."
+    help = "Send each row of a CSV, JSON Lines or JSON file as a signal. A second run adds nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", help="or - for standard input")

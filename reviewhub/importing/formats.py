@@ -1,18 +1,17 @@
 """Which kind of file a text is."""
 
-from collections.abc import Callable
+import re
 from pathlib import PurePath
 from typing import IO
 
 from reviewhub.core.errors import Invalid
-from reviewhub.importing.json_lines import JsonLines
+from reviewhub.importing.json_lines import JsonLines, JsonList
 from reviewhub.importing.reading import FENCE, Document, NeedsOption, Options
 from reviewhub.importing.table import Table
 
-KIND_OF_SUFFIX: dict[str, Callable[[IO[str], Options], Document]] = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), JsonLines),
-    **dict.fromkeys((".csv", ".tsv"), Table),
-}
+JSON_SUFFIXES, TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json"), (".csv", ".tsv")
+# A list, or an object that goes on below, as `jq` writes them.
+SPANS_LINES = re.compile(r"\[\s*([{\]]|$)|\{$")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
@@ -23,10 +22,13 @@ def refuse_workbook(name: str) -> None:
 
 def document_in(text: IO[str], name: str, options: Options) -> Document:
     text.seek(0)
-    if not (first := next((line for line in text if line.strip() and not FENCE.fullmatch(line.strip())), "")):
+    starts = iter(lambda: text.readline(10_000), "")  # A JSON list may be all one line.
+    if not (first := next((line for line in starts if line.strip() and not FENCE.fullmatch(line.strip())), "")):
         raise Invalid("The file is empty.")
     if "\x00" in first:
         advice = "Save it as CSV UTF-8, or if it is UTF-16, pass --encoding utf-16."
         raise NeedsOption("This is not text.", "encoding", advice)
-    by_content = JsonLines if first.lstrip().startswith(("{", "[")) else Table
-    return KIND_OF_SUFFIX.get(PurePath(name).suffix.lower(), by_content)(text, options)
+    suffix, first = PurePath(name).suffix.lower(), first.strip()
+    if suffix in TABLE_SUFFIXES or not (suffix in JSON_SUFFIXES or first.startswith(("{", "["))):
+        return Table(text, options)
+    return (JsonList if SPANS_LINES.match(first) else JsonLines)(text, options)

@@ -84,7 +84,7 @@ def import_file(
         document = document_in(text, name, options)
         translation = Translation(document, domain, options, on_row_seen)
         if not translation.total:
-            raise Invalid("The file has a header but no rows.")
+            raise Invalid("The file has no rows.")
         tally = earlier or Tally(translation.total, translation.notes)
         on_progress(tally)
         passed = 0

@@ -8,7 +8,7 @@ from cases.models import Case, Evidence, Signal
 from policies.access import Access
 from reviewers.models import Label, Reviewer
 from reviewhub.core.errors import Forbidden, Invalid
-from reviewhub.importing import importer
+from reviewhub.importing import importer, json_lines
 from reviewhub.importing.importer import import_file, importer_access
 from reviewhub.importing.reading import Options
 
@@ -151,7 +151,10 @@ def test_an_ambiguous_file_is_refused_whole_until_an_option_settles_it(hub, name
         ("a.csv", "statement\nFine\nZoë\n".encode("cp1252"), "Line 3 is not utf-8.*--encoding"),
         ("a.csv", "statement\nFine\n".encode("utf-16-le"), "--encoding utf-16"),
         ("a.xlsx", b"PK\x03\x04\xff", "workbook"),
-        ("a.json", '[\n{"statement": "A"}\n]', "one JSON document"),
+        ("a.json", "[]", "no rows"),
+        ("a.json", '[\r{"statement": "A"},\r{\r"statement" "B"}\r]', "Line 4: this is not valid JSON"),
+        ("a.json", '[{"statement": "A"},', "cut short"),
+        pytest.param("a.json", "[" + '{"a":' * 100_000, "nested", id="deep"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why_and_stores_nothing(hub, name, content, cause):
@@ -181,6 +184,28 @@ def test_bad_lines_of_json_are_named_and_the_others_are_kept(hub):
     assert stored("statement") == ["A\u2028B", "C"]
     assert list(bad) == [3, 4, 5]
     assert "not valid JSON" in bad[3]
+
+
+ITEMS = [{"statement": "A ] },"}, 7, {"statement": "B", "risk": "R9"}, {"statement": "Zoë", "tags": [[1], []]}]
+
+
+@pytest.mark.parametrize(
+    ("content", "bad_lines"),
+    [
+        (json.dumps(ITEMS), [2, 3]),
+        (json.dumps(ITEMS, indent=2).replace("\n", "\r\n").encode("utf-16"), [5, 6]),
+        (f"```json\n{json.dumps(ITEMS, indent=2)}\n```", [6, 7]),
+        ("\n".join(json.dumps(item, indent=2) for item in ITEMS), [4, 5]),
+    ],
+    ids=["one line", "powershell", "fenced", "jq"],
+)
+def test_a_json_list_is_read_a_stretch_at_a_time_and_repeats_no_line_of_the_same_rows(
+    hub, monkeypatch, content, bad_lines
+):
+    monkeypatch.setattr(json_lines, "LONGEST_ITEM", 120)
+    assert list(run(content, "-")[1]) == bad_lines
+    assert (stored("statement"), stored("attributes")[1]) == (["A ] },", "Zoë"], {"tags": [[1], []]})
+    assert run(lines(*ITEMS), "a.jsonl")[0].repeated == 2
 
 
 def test_cells_can_hold_evidence_and_effects(hub):

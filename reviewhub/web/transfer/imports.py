@@ -65,7 +65,7 @@ class Reading(forms.Form):
 class UploadForm(Reading):
     file = forms.FileField(
         max_length=255,
-        help_text=f"CSV or JSON Lines, of up to {uploads.MOST_BYTES // 10**6} MB and {uploads.MOST_ROWS:,} rows.",
+        help_text=f"CSV, JSON Lines or JSON, of up to {uploads.MOST_BYTES // 10**6} MB and {uploads.MOST_ROWS:,} rows.",
         widget=forms.FileInput({"data-most-bytes": uploads.MOST_BYTES, "data-too-large": uploads.TOO_LARGE}),
     )
     domain = forms.ChoiceField()

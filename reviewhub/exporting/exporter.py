@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 from typing import Literal, Self
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
@@ -57,12 +57,20 @@ def export_cases(
     return _pieces(access, kind, options.format, cases)
 
 
+def _id_ranges() -> Iterator[tuple[int, int]]:
+    """Of the cases that exist now. A restore leaves millions of numbers unused, so each range starts at a case."""
+    ids = Case.objects.order_by("id").values_list("id", flat=True)
+    done, last = 0, ids.last() or 0
+    while done < last and (some := list(ids.filter(id__range=(done + 1, last))[:CASES_AT_ONCE])):
+        yield some[0], (done := some[-1])
+
+
 def _pieces(access: Access, kind: str, format_name: str, cases: QuerySet[Case]) -> Iterator[bytes]:
     table, form = TABLES[kind], FORMATS[format_name]
     yield form.head(table.columns)
     # By ranges of ids, so that whichever index the database picks, no step reads or sorts more than its own cases.
-    for start in range(0, (Case.objects.aggregate(last=Max("id"))["last"] or 0) + 1, CASES_AT_ONCE):
-        batch = cases.filter(id__range=(start, start + CASES_AT_ONCE - 1)).order_by("id")
+    for ends in _id_ranges():
+        batch = cases.filter(id__range=ends).order_by("id")
         if files := [CaseFile(access, case) for case in batch]:
             records = table.records(files)
             yield form.body(table.columns, ([record[name] for name in table.columns] for record in records))

@@ -10,6 +10,8 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cases.models import Case
+from reviewhub.backups.tables import last_id, set_last_id
 from reviewhub.evaluation.recordings import read_recording
 from reviewhub.exporting import exporter
 from reviewhub.exporting.exporter import ExportOptions, export_cases
@@ -143,7 +145,17 @@ def test_an_export_reads_a_batch_at_a_time_with_no_query_for_a_case(hub, monkeyp
         with CaptureQueriesContext(connection) as made:
             whole = b"".join(export_cases(access, kind, ExportOptions()))
         queries.append(len(made))
-    assert queries[1] == queries[2] <= 7
+    assert queries[1] == queries[2] <= 8
     monkeypatch.setattr(exporter, "CASES_AT_ONCE", 1)
     pieces = list(export_cases(access, kind, ExportOptions()))
     assert (len(pieces), b"".join(pieces), len(table(whole))) == (4, whole, 3)
+
+
+def test_the_numbers_that_a_restore_skipped_cost_no_query(hub, django_assert_max_num_queries):
+    hub.configure(["first"])
+    before = decided(hub)
+    set_last_id(Case, 1_000_000 + last_id(Case))
+    after, access = decided(hub), hub.auditor.access
+    with django_assert_max_num_queries(8):
+        whole = b"".join(export_cases(access, "cases", ExportOptions()))
+    assert [row["id"] for row in table(whole)] == [before, after]

@@ -1,7 +1,7 @@
 """What becomes of a person whom the provider has vouched for."""
 
 import logging
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
@@ -13,6 +13,7 @@ from django.shortcuts import render
 from reviewhub.core.errors import Conflict, Forbidden, Problem
 from reviewhub.core.models import User
 from reviewhub.people.identities import admit, follow_email, follow_groups, groups_for, is_connected, name_for
+from reviewhub.runtime.identity_provider import IdentityProvider
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,8 @@ class ProviderAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
         return False
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        provider, told = settings.IDENTITY_PROVIDER, sociallogin.account.extra_data
+        provider = cast(IdentityProvider, settings.IDENTITY_PROVIDER)  # With none, the callback is a 404.
+        told = sociallogin.account.extra_data
         claims = told.get("id_token", {}) | told.get("userinfo", {})
         if sociallogin.state.get("process") != "login":
             if isinstance(request.user, User) and is_connected(request.user):

@@ -75,6 +75,7 @@ def load_tables(path: Path, header: Header) -> int:
         )
     order = dict.fromkeys(key for target in header.migrations for key in graph.forwards_plan(target))
     state = executor.migrate(header.migrations, plan=[(graph.nodes[key], False) for key in order])
+    tables.defer_constraints()
     models, count = tables.models_by_table(state.apps), 0
     for part in parts_of(path):
         if isinstance(part, dict):
@@ -93,4 +94,5 @@ def load_tables(path: Path, header: Header) -> int:
     ContentType.objects.clear_cache()
     call_command("createcachetable", verbosity=0)
     call_command("migrate", interactive=False, verbosity=0)
+    tables.defer_constraints()
     return count

@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from cases.domain_state import stop_effects
+from cases.goals.outage import OUTAGE_AFTER, meet_outage
 from cases.models import Case
 from cases.work import Work, writing
 from effects.models import Attempt, Effect
@@ -18,10 +19,12 @@ from policies.models import Domain
 from reviewhub.backups.tables import last_id, set_last_id
 from reviewhub.core.changes import log_change
 from reviewhub.core.lanes import BATCH
-from reviewhub.core.models import Heartbeat
+from reviewhub.importing.models import Upload
+from reviewhub.importing.uploads import GOING, end_upload
 
 # More cases, or records, than the original can be expected to have made since the backup.
 LOST, LOST_A_SECOND = 10_000, 100
+IMPORT_HALTED = "ReviewHub was restored from a backup. The other rows may have been imported, and acted on, after it."
 
 
 def _doubt_unfinished_effects() -> None:
@@ -54,6 +57,14 @@ def _doubt_effects_of(work: Work, cases: list[Case]) -> None:
                 doubt(work, case, effect, out)
 
 
+def _halt_what_went_on(now: datetime) -> None:
+    """An import would open its cases again under new keys, and an agent would be handed work that it has done."""
+    going = Upload.objects.filter(state__in=GOING)
+    for number in list(going.values_list("id", flat=True)):
+        end_upload(going, number, Upload.State.STOPPED, IMPORT_HALTED)
+    meet_outage(now - OUTAGE_AFTER)  # However recent the backup is.
+
+
 def make_safe(actor: str, taken_at: datetime, *, moved: bool) -> int:
     """`moved` says that the original has not run since the backup. Returns how many effects are unknown."""
     now = timezone.now()
@@ -64,7 +75,7 @@ def make_safe(actor: str, taken_at: datetime, *, moved: bool) -> int:
         for model in (Case, Record):
             set_last_id(model, last_id(model) + LOST + LOST_A_SECOND * seconds)
         Session.objects.all().delete()
-    Heartbeat.objects.all().delete()
+        _halt_what_went_on(now)
     with writing() as work:
         for name in Domain.objects.values_list("id", flat=True):
             stop_effects(work, name, actor, f"Restored from a backup of {taken_at:%Y-%m-%d %H:%M} UTC.")

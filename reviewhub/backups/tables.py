@@ -35,6 +35,13 @@ def wait_for_the_disk() -> None:
             cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
 
 
+def defer_constraints() -> None:
+    """On PostgreSQL, a migration that adds a foreign key has it checked at once for the rest of the transaction."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
+
+
 def read_rows(model: Model) -> Iterator[list[list[Any]]]:
     columns = columns_of(model)
     encoders = [encoder(column) for column in columns.values()]

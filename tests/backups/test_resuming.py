@@ -1,5 +1,7 @@
+import io
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from cases.models import Case
@@ -7,6 +9,12 @@ from effects.records.models import Record
 from effects.webhooks import Result, Sent
 from reviewhub.backups.resuming import make_safe
 from reviewhub.backups.tables import last_id
+from reviewhub.importing.lane import ImportLane
+from reviewhub.importing.models import Upload
+from reviewhub.importing.uploads import upload_file
+from reviewhub.tasks.lanes import beat_heart
+from tests.goals.scripts import Story
+from tests.support.records import Store
 from tests.support.steps import NOTE, act, decided, effects_of, waiting
 
 WHY = {"reason": "Checked."}
@@ -73,3 +81,44 @@ def test_numbers_skip_further_the_older_the_backup_is(hub):
     restore(hub)
 
     assert [last_id(model) for model in (Case, Record)] == [number + 370_000 for number in before]
+
+
+@pytest.mark.parametrize(("moved", "state", "cases"), [(False, "stopped", 0), (True, "finished", 1)])
+def test_an_import_goes_on_only_if_the_original_did_not(hub, moved, state, cases):
+    upload_file(hub.submitter.access, io.BytesIO(b"statement\nRefund it.\n"), "rows.csv", "default", {})
+
+    make_safe("test", timezone.now(), moved=moved)
+    hub.run(ImportLane())
+
+    assert (Upload.objects.get().state, Case.objects.count()) == (state, cases)
+
+
+@pytest.mark.parametrize(
+    ("moved", "minutes", "status"), [(False, 0, "stuck"), (True, 0, "working"), (True, 5, "stuck")]
+)
+def test_a_started_goal_waits_for_a_person_if_its_agent_may_have_gone_on(hub, moved, minutes, status):
+    hub.configure()
+    story, taken_at = Story(hub), timezone.now()
+    beat_heart()
+    hub.jump(minutes=minutes)
+
+    make_safe("test", taken_at, moved=moved)
+    beat_heart()
+
+    assert story["status"] == status
+
+
+def test_an_approved_change_to_a_record_is_held_by_the_stop_and_then_made_once(hub):
+    hub.configure()
+    store = Store(hub)
+    record = store.submit()
+    hub.run()
+    assert hub.authority.decide(record["case_id"]).status_code == 201
+
+    assert make_safe("test", timezone.now(), moved=False) == 0
+    hub.run()
+    assert statuses(hub, record["case_id"]) == ["proposed"]
+    hub.operator.ok("domains/work/stop", stopped=False, **WHY)
+    hub.run()
+
+    assert statuses(hub, record["case_id"]) == ["committed"]

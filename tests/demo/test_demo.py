@@ -1,5 +1,6 @@
 """One sample is made for the whole file. Tests that change it, or start it another way, take a copy."""
 
+import gzip
 import json
 import shutil
 import sqlite3
@@ -267,3 +268,29 @@ def test_serve_has_none_of_the_demos_routes_even_on_its_data(demo, sample):
     demo.start()
     paths = ("enter", f"enter/{sample.link.rpartition('/')[2]}", "switch", "scenarios", "received", "receiver")
     assert [httpx.get(f"{demo.url}/demo/{path}", trust_env=False).status_code for path in paths] == [404] * len(paths)
+
+
+def rows_by_table(backup):
+    tables = {}
+    for part in map(json.loads, gzip.decompress(backup.read_bytes()).splitlines()[1:-1]):
+        if isinstance(part, dict):
+            rows = tables[part["table"]] = set()
+        else:
+            rows.update(map(repr, part))
+    return tables
+
+
+def test_the_sample_moves_to_postgresql_and_back_with_every_row(demo, production, tmp_path):
+    there, back = tmp_path / "there.backup", tmp_path / "back.backup"
+    demo.inside("backup", there)
+
+    production.run("restore", there, "--moved")
+    production.run("backup", back)
+
+    before, after = rows_by_table(there), rows_by_table(back)
+    assert all(before[table] for table in ("cases_quarantine", "goals_goal", "records_record", "standing_standing"))
+    stopped_or_doubted = {"policies_domain", "cases_case", "effects_effect"}
+    assert {table for table in before if before[table] - after[table]} <= stopped_or_doubted
+    with Demo(tmp_path / "again") as again:
+        again.run("restore", back)
+        assert f"all {len(before['cases_case'])} cases are intact" in again.run("audit", "verify").stdout

@@ -28,6 +28,7 @@ from reviewhub.core.races import retried
 
 LONGEST_REASON = 10_000
 Appeal = Sanction.Appeal
+SANCTION_APPEAL = "SANCTION_APPEAL"
 
 
 def shown_sanctions(access: Access) -> QuerySet[Sanction]:
@@ -95,12 +96,16 @@ def lift_sanction(access: Access, number: str, reason: str) -> Sanction:
     return sanction
 
 
+def is_sanction_appeal(case: Case) -> bool:
+    return case.submitter_id is None and SANCTION_APPEAL in case.terms.reasons
+
+
 def _open_appeal(work: Work, sanction: Sanction, plea: str) -> Case:
     domain, account = sanction.standing.domain_id, sanction.standing.account
     statement = (
         f"The {sanction.step.replace('_', ' ')} of {account} over {label_of(sanction.case_id)} should be lifted."
     )
-    terms = Terms(authority=True).needing_a_person("SANCTION_APPEAL")
+    terms = Terms(authority=True).needing_a_person(SANCTION_APPEAL)
     asked = {"case_type": CaseType.HUMAN_APPEAL, "statement": statement, "source": account, "priority": Priority.P2}
     case = new_case(work, work.next_id(Case), domain, terms, sent_to=domain, barred=[sanction.imposed_by], **asked)
     # The reason stays with the sanction, where it is withheld if the case that it may quote is ever quarantined.

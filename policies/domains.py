@@ -1,6 +1,5 @@
 """Domains, and the revisions of their policy."""
 
-from collections.abc import Collection
 from functools import lru_cache
 
 from django.db import transaction
@@ -25,10 +24,6 @@ def policy_at(revision_id: str) -> Policy:
     except ValueError:
         return Policy.load(revision_id, None)
     return Policy.load(revision_id, revision.document if digest(revision.document) == revision.digest else None)
-
-
-def fetch_domains(names: Collection[str]) -> dict[str, Domain]:
-    return {domain.id: domain for domain in rows.fetch(Domain, "id", names)}
 
 
 def activate(policy: Policy, *, author: str, approver: str, note: str = "") -> PolicyRevision | None:

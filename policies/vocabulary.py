@@ -14,10 +14,6 @@ class Ranked(StrEnum):
     def highest(cls, *members: Self) -> Self:
         return max(members, key=lambda member: member.rank)
 
-    @classmethod
-    def lowest(cls, *members: Self) -> Self:
-        return min(members, key=lambda member: member.rank)
-
 
 class Risk(StrEnum):
     R0 = "R0"

@@ -30,12 +30,15 @@ def test_every_test_that_the_guarantees_name_exists():
     )
 
 
-def test_the_quick_starts_requests_and_configuration_work(hub):
+def test_the_requests_that_show_a_grant_work(hub):
     (_, signal), (_, redemption), (_, result) = re.findall(
-        r"^api (\S+) '(.+?)'$", QUICK_START, re.MULTILINE | re.DOTALL
+        r"^api (\S+) '(.+?)'$", (CHECKOUT / "docs" / "api.md").read_text(), re.MULTILINE | re.DOTALL
     )
     case_id = hub.submitter.ok("signals", signal)["case_id"]
     assert hub.reviewer.decide(case_id).status_code == 201
     hub.submitter.ok(f"review-cases/{case_id}/redeem", redemption)
     assert hub.submitter.ok(f"review-cases/{case_id}/result", result)["status"] == "RESOLVED"
+
+
+def test_the_quick_starts_configuration_loads(hub):
     assert "policy support@1" in hub.apply(re.search(r"```yaml\n(.+?)```", QUICK_START, re.DOTALL)[1]).changed

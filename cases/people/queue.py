@@ -8,13 +8,14 @@ from django.db.models.functions import Cast, Concat, Length, Replace
 from django.utils import timezone
 
 from cases.incidents import is_storm
+from cases.misconduct import is_sanction_appeal
 from cases.models import Case, Skip
 from cases.people.verdicts import bar_to_approving
 from cases.visibility import find_case, restrict
 from cases.vocabulary import Status, WaitReason
 from policies.access import Access
 from policies.roles import Ability
-from policies.vocabulary import Risk
+from policies.vocabulary import CaseType, Risk
 from reviewhub.core.documents import canonical
 from reviewhub.core.races import retried
 
@@ -55,6 +56,9 @@ def suits_bulk(access: Access, case: Case) -> bool:
     terms = case.terms
     warned = case.flagged or case.wait_reason == WaitReason.CRITICAL_MINORITY
     if warned or case.drawn or terms.human_panel or is_storm(case) or bar_to_approving(access, case):
+        return False
+    # Approving these does something that no list of effects shows: it accepts work or a plan, or lifts a sanction.
+    if case.case_type == CaseType.WORK_ACCEPTANCE or is_sanction_appeal(case):
         return False
     return case.risk <= (Risk.R3 if terms.bulk else Risk.R1)
 

@@ -64,6 +64,7 @@ WORDS: dict[str, Words] = {
         "RULE_REJECTS": "A rule would now reject it",
         "ROUTED_WITH_GATE": "The domain that sent it on requires a person",
         "HUMAN_APPEAL": "Its decision was appealed",
+        "SANCTION_APPEAL": "An agent appeals against a sanction",
         **REJECTION_CODES,
     },
     "hazard": {

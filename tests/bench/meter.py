@@ -15,6 +15,20 @@ import psycopg
 from tests.support.programs import CHECKOUT
 
 
+def compare_sizes(title, sizes, sites, steps, turns):
+    """Prints each step's median time on a small site and a large one, timed in turns."""
+    print(f"{title:<34}{sizes[0]:>10,}{sizes[1]:>12,}")
+    for name, step in steps.items():
+        times = [[], []]
+        for _ in range(turns):
+            for site, taken in zip(sites, times, strict=True):
+                began = time.perf_counter()
+                step(site)
+                taken.append((time.perf_counter() - began) * 1000)
+        small, large = map(median, times)
+        print(f"{name:<34}{small:>10.1f}{large:>12.1f}{large / small:>8.2f}x", flush=True)
+
+
 class Client(HTTPConnection):
     """The HTTP client of both sides. It is the standard library's, as its CPU is counted and httpx would add much."""
 

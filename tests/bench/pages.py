@@ -1,16 +1,14 @@
 """Pages and a decision at 10,000 cases and at 1,000,000, timed in turns over HTTP, on PostgreSQL."""
 
 import os
-import time
 from contextlib import ExitStack
-from statistics import median
 
 import httpx
 import psycopg
 
 from tests.bench import workload
 from tests.bench.flow import prepare_instant
-from tests.bench.meter import driver, driving, query
+from tests.bench.meter import compare_sizes, driver, driving, query
 from tests.support.deployment import Deployment
 from tests.support.servers import eventually
 
@@ -118,13 +116,4 @@ def run(folder, postgres, redis):
             Site(stack.enter_context(Deployment(folder / str(size), postgres=postgres, redis=redis)), size)
             for size in SIZES
         ]
-        print(f"{'median ms':<34}{SIZES[0]:>10,}{SIZES[1]:>12,}")
-        for name, step in STEPS.items():
-            times = [[], []]
-            for _ in range(TURNS):
-                for site, taken in zip(sites, times, strict=True):
-                    began = time.perf_counter()
-                    step(site)
-                    taken.append((time.perf_counter() - began) * 1000)
-            small, large = map(median, times)
-            print(f"{name:<34}{small:>10.1f}{large:>12.1f}{large / small:>8.2f}x", flush=True)
+        compare_sizes("median ms", SIZES, sites, STEPS, TURNS)

@@ -2,14 +2,13 @@
 
 import os
 import sqlite3
-import time
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from statistics import median
 
 import httpx
 import psycopg
 
+from tests.bench.meter import compare_sizes
 from tests.support.deployment import Deployment
 
 SIZES = (1000, int(os.environ.get("RECORDS", 100_000)))
@@ -89,13 +88,4 @@ def run(folder, postgres, redis):
         with ExitStack() as stack:
             hubs = [stack.enter_context(Deployment(folder / f"{name}-{size}", quiet=True, **servers)) for size in SIZES]
             sites = [Site(hub, size) for hub, size in zip(hubs, SIZES, strict=True)]
-            print(f"{name + ', median ms':<34}{SIZES[0]:>10,}{SIZES[1]:>12,}")
-            for title, step in STEPS.items():
-                times = [[], []]
-                for _ in range(TURNS):
-                    for site, taken in zip(sites, times, strict=True):
-                        began = time.perf_counter()
-                        step(site)
-                        taken.append((time.perf_counter() - began) * 1000)
-                small, large = map(median, times)
-                print(f"{title:<34}{small:>10.1f}{large:>12.1f}{large / small:>8.2f}x", flush=True)
+            compare_sizes(f"{name}, median ms", SIZES, sites, STEPS, TURNS)

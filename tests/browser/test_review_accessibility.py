@@ -20,6 +20,20 @@ def faults_on(page, path, key=None):
     return serious_findings(page) + [f"{path} scrolls sideways"] * is_too_wide
 
 
+def test_the_whole_sidebar_fits_a_small_laptop_and_the_account_menu_any_window(hub, live_server, browser):
+    hub.configure()
+    everything = hub.account("lead", "admin", "reviewer", "auditor")
+    page = browser.as_caller(live_server, everything, viewport={"width": 1280, "height": 620})
+    page.goto("/queue/")
+    links, account = page.get_by_role("navigation", name="Main").get_by_role("link"), page.locator(".account summary")
+    expect(links.last).to_have_text("Audit")
+    expect(links.last).to_be_in_viewport(ratio=1)
+    expect(account).to_be_in_viewport(ratio=1)
+
+    page.set_viewport_size({"width": 1280, "height": 400})
+    expect(account).to_be_in_viewport(ratio=1)
+
+
 @in_both_looks
 def test_no_reviewers_page_has_a_serious_finding_or_scrolls_sideways(hub, live_server, browser, scheme, viewport):
     page = browser.as_caller(live_server, hub.authority, color_scheme=scheme, viewport=viewport)

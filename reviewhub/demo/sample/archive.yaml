@@ -8,7 +8,12 @@ pack:
   reviews:
     default: {strategy: dual, reviewers: [scripted-a, scripted-b, scripted-c, scripted-d, scripted-e]}
   rules:
-    - {id: conflicts, when: signal.type == "contradiction", action: HUMAN_GATE, priority: P4}
+    - id: conflicts
+      description: Deciding this changes neither record. Reject or retract the one that is wrong.
+      when: signal.type == "contradiction"
+      action: HUMAN_GATE
+      priority: P4
+      reasons: [TWO_RECORDS_CONFLICT]
 
 steps:
   - record: bridge

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from cases import once
 from cases.deciding import Grounds, write_decision
+from cases.misconduct import is_sanction_appeal
 from cases.models import Revision
 from cases.vocabulary import Cause, Decider, Outcome
 from cases.work import Work
@@ -51,6 +52,10 @@ class Consequences:
             )
             for shown in self.file.effects
         ]
+
+    @property
+    def lifts_a_sanction(self) -> bool:
+        return is_sanction_appeal(self.case) and not self.case.closed_at
 
     @property
     def of_earlier_decisions(self) -> list[Effect]:

@@ -18,6 +18,7 @@ from cases.visibility import restrict
 from cases.vocabulary import id_of
 from policies.access import Access
 from policies.roles import Ability
+from policies.vocabulary import RECORD, CaseType
 from reviewhub.casefile import CaseFile
 from reviewhub.web.pages import POST, PageRequest, page
 from reviewhub.web.paging import MOST_COUNTED, count_of, page_of
@@ -40,6 +41,15 @@ class Line:
     @property
     def case(self) -> Case:
         return self.file.case
+
+    @property
+    def kind(self) -> str:
+        """A goal's title reads like an order, and a record's like any claim, so a list names them."""
+        if not self.file.in_full:
+            return ""
+        if self.case.case_type == CaseType.WORK_ACCEPTANCE:
+            return "Goal"
+        return "Record" if any(effect["via"] == RECORD for effect in self.case.effects) else ""
 
     @property
     def why(self) -> str:

@@ -2,19 +2,21 @@
 
 from cases.goals.loop import WHY
 from cases.incidents import is_storm
+from cases.misconduct import SANCTION_APPEAL
 from cases.vocabulary import WaitReason
 from policies.vocabulary import CaseType, Risk
 from reviewhub.casefile import CaseFile
 from reviewhub.web.words import words
 
 HIDDEN = "Your own view first: the panel shows once you answer"
+APPEALS = (CaseType.HUMAN_APPEAL, SANCTION_APPEAL)
 # The gates say more than these do.
 VAGUE = ("gate", "unsettled")
 
 
 def _gates(file: CaseFile) -> list[str]:
     terms = file.case.terms
-    gates = [words(CaseType.HUMAN_APPEAL, "reason")] if CaseType.HUMAN_APPEAL in terms.reasons else []
+    gates = [words(code, "reason") for code in APPEALS if code in terms.reasons]
     if terms.risk == Risk.R4:
         gates.append("Irreversible: needs two people")
     elif terms.people > 1:

@@ -6,7 +6,7 @@ from tests.support.programs import CHECKOUT
 
 WHEN_NEEDED = {
     *("numpy", "onnxruntime", "tokenizers", "any_llm", "openai", "anthropic", "apprise"),
-    *("cryptography", "fido2", "jwt", "qrcode", "redis"),
+    *("cryptography", "fido2", "jwt", "prompt_toolkit", "qrcode", "redis"),
 }
 
 

@@ -36,6 +36,16 @@ def photograph(page, cases):
     page.get_by_role("heading", name="Where the panel disagrees").wait_for()
     save(page, "case")
 
+    page.goto("/goals/")
+    page.get_by_role("link", name="Make the nightly export").click()
+    page.get_by_role("heading", name="Gaps left").wait_for()
+    save(page, "goal")
+
+    page.goto("/records/")
+    page.get_by_role("link", name="The fish market").click()
+    page.get_by_role("heading", name="Why it changed").wait_for()
+    save(page, "record")
+
     become(page, "operator")
     page.goto("/operations?period=7d")
     save(page, "operations")

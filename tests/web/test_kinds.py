@@ -33,3 +33,5 @@ def test_an_appeal_says_that_approving_lifts_the_sanction_and_is_not_decided_in_
     page = authority.read(f"/cases/{case_id}/")
     assert "The sanction is lifted." in page
     assert "Nothing runs" not in page
+    assert 'href="/agents/work/mallory"' in page
+    assert "/agents/" not in pages_of(hub.reviewer).read(f"/cases/{case_id}/")

@@ -110,7 +110,6 @@
 - id: regulations
   description: Readings of new rules. Every case is drawn for audit, so a person answers before seeing the panel.
   audit_rate: 1
-  certify: {max_error: 0.1}
   sla: *sla
   reviews:
     default: *three

@@ -58,6 +58,12 @@ class Consequences:
         return is_sanction_appeal(self.case) and not self.case.closed_at
 
     @property
+    def may_read_the_sanction(self) -> bool:
+        return any(
+            self.file.access.can(ability, self.case.domain_id) for ability in (Ability.MONITOR, Ability.AUTHORISE)
+        )
+
+    @property
     def of_earlier_decisions(self) -> list[Effect]:
         current = [shown.row for shown in self.file.effects]
         return [row for row in self.file.effect_rows if row not in current]

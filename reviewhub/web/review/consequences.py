@@ -15,6 +15,7 @@ from effects.models import Effect
 from effects.operating import visible_effects
 from policies.pack import Action
 from policies.roles import Ability
+from reviewers.standing.reading import OVERSEERS
 from reviewhub.casefile import CaseFile, ShownEffect
 from reviewhub.web.review.parameters import Change, changes_between, rows_of
 
@@ -59,9 +60,7 @@ class Consequences:
 
     @property
     def may_read_the_sanction(self) -> bool:
-        return any(
-            self.file.access.can(ability, self.case.domain_id) for ability in (Ability.MONITOR, Ability.AUTHORISE)
-        )
+        return any(self.file.access.can(ability, self.case.domain_id) for ability in OVERSEERS)
 
     @property
     def of_earlier_decisions(self) -> list[Effect]:

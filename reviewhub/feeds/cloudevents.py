@@ -55,6 +55,11 @@ def _read(reading: Callable[[], BaseCloudEvent]) -> BaseCloudEvent:
         raise Invalid("An event's time must be RFC 3339, as 2027-01-02T09:12:00Z is, and data_base64 Base64.") from None
 
 
+def _as_header(value: Any) -> Any:
+    """Binary mode has only text, in which the SDK writes `True` and others `true`. A retry may come in any mode."""
+    return str(value).lower() if isinstance(value, int) or value in ("True", "False") else value
+
+
 def _signal(event: BaseCloudEvent, domain: str) -> dict[str, Any]:
     moment, data = event.get_time(), event.get_data()
     envelope = {"subject": event.get_subject(), "occurred_at": moment and moment.isoformat()}
@@ -77,7 +82,7 @@ def _signal(event: BaseCloudEvent, domain: str) -> dict[str, Any]:
     if twice := [key for key in attributes if stated.get(key, attributes[key]) != attributes[key]]:
         raise Invalid(f"data.{twice[0]}: data.attributes holds another value under this name", field=f"data.{twice[0]}")
     extensions = {
-        f"ce_{name}": value
+        f"ce_{name}": _as_header(value)
         for name, value in event.get_attributes().items()
         if name not in MAPPED and not name.startswith(IN_TRANSIT)
     }

@@ -25,6 +25,7 @@ def post(hub, headers, body, domain="default"):
 
 def test_one_event_is_the_same_signal_in_each_of_the_three_modes(hub):
     attributes = ENVELOPE | {"subject": "Zoë's order 100%", "time": datetime(2030, 1, 1, tzinfo=UTC), "region": "eu"}
+    attributes |= {"sequence": 5, "sampled": True}
     event = CloudEvent(attributes | {"datacontenttype": "application/json"}, {"statement": "Lost.", "amount": 48})
     binary, structured = to_binary_event(event), to_structured_event(event)
     first = post(hub, binary.headers | {"ce-traceparent": "00-1"}, binary.body)
@@ -38,7 +39,7 @@ def test_one_event_is_the_same_signal_in_each_of_the_three_modes(hub):
         "subject": "Zoë's order 100%",
         "statement": "Lost.",
         "occurred_at": "2030-01-01T00:00:00Z",
-        "attributes": {"amount": 48, "ce_region": "eu", "ce_id": "1"},
+        "attributes": {"amount": 48, "ce_region": "eu", "ce_sequence": "5", "ce_sampled": "true", "ce_id": "1"},
     }
 
 

@@ -167,15 +167,15 @@ def test_only_an_installation_that_is_unused_and_stopped_is_replaced(original, d
     assert "all 4 cases are intact" in deployment.run("audit", "verify").stdout
 
 
-def test_a_backup_from_before_a_migration_is_brought_up_to_date(original, embedded, tmp_path):
+def test_a_backup_from_before_a_migration_is_brought_up_to_date(original, deployment, tmp_path):
     def without_authenticators(parts):
         header = parts[0] | {"migrations": [key for key in parts[0]["migrations"] if key[0] != "mfa"]}
         return [header, *(part for part in parts[1:] if "mfa_authenticator" not in str(part)[:40])]
 
-    embedded.run("restore", edited(original, tmp_path / "older", without_authenticators))
+    deployment.run("restore", edited(original, tmp_path / "older", without_authenticators))
 
-    embedded.run("migrate", "--check")
-    assert "no authenticator app" in refusal(embedded, "user", "operator", "--reset-totp")
+    deployment.run("migrate", "--check")
+    assert "no authenticator app" in refusal(deployment, "user", "operator", "--reset-totp")
 
 
 def test_a_backup_holds_one_moment_while_cases_arrive(original, deployment, tmp_path):

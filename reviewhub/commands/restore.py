@@ -46,7 +46,7 @@ class Command(HubCommand):
             self.stdout.write(f"The secret key that was here is kept as {replaced}.")
         self.stdout.write(
             f"Every domain is under an emergency stop. Effects whose result is unknown: {unknown:,}.\n"
-            "Check those at their destinations on the Effects page, and then lift the stops under Operations."
+            "Check those at their destinations on the Effects page, and then lift the stops from the banner."
         )
         if not moved:
             self.stdout.write("Tokens, roles and passwords are as they were then: revoke again what was revoked since.")

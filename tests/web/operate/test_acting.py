@@ -43,6 +43,15 @@ def test_stopping_everything_reaches_only_ones_own_domains(hub, operator, pages_
     assert "Emergency stop in" not in pages_of(hub.account("far", "reviewer", domains=["other"])).read("/queue/")
 
 
+def test_stops_with_one_reason_share_a_banner(operator):
+    operator.post("/operations/stop", domain="other", reason="Another.")
+    operator.post("/operations/stop", domain="*", reason=WHY)
+    page = operator.read("/operations")
+    assert page.count("Emergency stop in") == 2
+    assert "Emergency stop in default, work." in page
+    assert all(f"/operations/stop/{name}/lift" in page for name in ("default", "other", "work"))
+
+
 def test_nothing_is_changed_without_a_reason(operator):
     assert "required" in operator.post("/operations/stop", domain="work", reason=" ").text
     assert stopped() == []

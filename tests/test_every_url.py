@@ -4,7 +4,6 @@ import re
 
 import pytest
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from cases.models import Decision, Event, Quarantine, SubjectLock
 from effects.models import Effect
@@ -14,6 +13,7 @@ from policies.roles import Ability, Role
 from reviewhub.core.models import Change
 from tests.support.browser import signed_in
 from tests.support.hub import ACTIONS, LEDGER, effect
+from tests.support.routes import routes
 
 OPEN_TO_ALL = re.compile(r"healthz|api/v1/openapi\.json|api/v1/|accounts/.*")
 HELD, FOREIGN = "held-secret", "foreign-secret"
@@ -72,14 +72,6 @@ BODIES = {
     },
     "cloudevents": {"specversion": "1.0", "id": "1", "source": "shop", "type": "order.placed"},
 }
-
-
-def routes(patterns=None, prefix=""):
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(entry, URLResolver):
-            yield from routes(entry.url_patterns, prefix + str(entry.pattern))
-        else:
-            yield prefix + str(entry.pattern), entry.callback
 
 
 def stated_by(view):

@@ -18,7 +18,8 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from tests.support.generating import offline, undone
-from tests.test_every_url import BODIES, Workspace, body_for, routes
+from tests.support.routes import routes
+from tests.test_every_url import BODIES, Workspace, body_for
 
 __all__ = ["offline"]
 

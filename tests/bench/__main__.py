@@ -11,7 +11,20 @@ from tests.support import programs
 from tests.support.servers import Postgres, Redis
 
 BENCHMARKS = (
-    *("flow", "intake", "listing", "pages", "panel", "storm", "waiting", "importing", "embedded", "backup", "faults"),
+    *(
+        "flow",
+        "intake",
+        "listing",
+        "pages",
+        "routes",
+        "panel",
+        "storm",
+        "waiting",
+        "importing",
+        "embedded",
+        "backup",
+        "faults",
+    ),
     *("autonomy", "autonomy_live", "standing", "records", "outreach"),
 )
 

@@ -40,8 +40,11 @@ class Peer:
 
 
 def kilobytes_a_case(url, cases):
+    """As written, with the old row versions that no vacuum has yet reclaimed, and then without them."""
     assert query(url, "SELECT count(*) FROM delivered") == cases
-    return stored_bytes(url) / cases / 1000
+    written = stored_bytes(url)
+    query(url, "VACUUM FULL")
+    return written / cases / 1000, stored_bytes(url) / cases / 1000
 
 
 def run(folder, postgres, redis):
@@ -72,8 +75,9 @@ def run(folder, postgres, redis):
         hub.run("audit", "verify")
         size = kilobytes_a_case(url, total)
         sizes = [kilobytes_a_case(peer.url, ROUNDS * THEIRS + WARM_UP) for peer in (langgraph, dbos)]
-    print(f"storage a case: {size:.1f} KB, langgraph {sizes[0]:.1f} KB, dbos {sizes[1]:.1f} KB")
-    compare("storage vs langgraph", sizes[:1], [size], must=2, goal=4)
+    for state, kept, in_langgraph, in_dbos in zip(("as written", "vacuumed"), size, *sizes, strict=True):
+        print(f"storage a case, {state}: {kept:.1f} KB, langgraph {in_langgraph:.1f} KB, dbos {in_dbos:.1f} KB")
+        compare(f"storage {state} vs langgraph", [in_langgraph], [kept], must=2, goal=4)
     print(f"one case at a time vs langgraph: {median(langgraph.costs) / singly:.2f}x (goal 1x)")
     for peer in (langgraph, dbos):
         compare(f"flow vs {peer.name}", peer.costs, costs, must=2, goal=4)

@@ -1,7 +1,7 @@
 """Pages and a decision at 10,000 cases and at 1,000,000, timed in turns over HTTP, on PostgreSQL."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import psycopg
@@ -110,10 +110,13 @@ STEPS = {
 }
 
 
-def run(folder, postgres, redis):
+@contextmanager
+def sites_of(sizes, folder, postgres, redis):
     with ExitStack() as stack:
-        sites = [
-            Site(stack.enter_context(Deployment(folder / str(size), postgres=postgres, redis=redis)), size)
-            for size in SIZES
-        ]
+        hubs = (stack.enter_context(Deployment(folder / str(size), postgres=postgres, redis=redis)) for size in sizes)
+        yield [Site(hub, size) for hub, size in zip(hubs, sizes, strict=True)]
+
+
+def run(folder, postgres, redis):
+    with sites_of(SIZES, folder, postgres, redis) as sites:
         compare_sizes("median ms", SIZES, sites, STEPS, TURNS)

@@ -1,19 +1,8 @@
 from django.test import Client
-from django.urls import URLResolver
 
 from cases.domain_state import begin_incident
-from reviewhub.web import urls
 from tests.support import trouble
 from tests.support.browser import signed_in
-
-
-def routes(patterns):
-    for pattern in patterns:
-        yield from routes(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern]
-
-
-def test_every_page_states_who_may_open_it():
-    assert [str(route.pattern) for route in routes(urls.urlpatterns) if not getattr(route.callback, "who", ())] == []
 
 
 def test_a_stranger_is_sent_to_sign_in(hub):

@@ -28,6 +28,7 @@ from reviewhub.web.words import options
 
 ADMINS = (Ability.ADMINISTER,)
 COUNTED = timedelta(days=1)
+MOST_READ = 5000
 LISTED = timedelta(days=30)
 
 
@@ -73,15 +74,17 @@ def index(request: PageRequest) -> HttpResponse:
     uses, may_edit = _uses(access), access.can(Ability.ADMINISTER)
     effects, counts = visible_effects(access), defaultdict[str, Counter[str]](Counter)
     recent = effects.filter(created_at__gte=timezone.now() - COUNTED, status=Effect.Status.COMMITTED)
-    for key, counted in (("delivered", recent), ("troubled", effects.filter(needs_operator_since__isnull=False))):
-        for via, count in counted.values_list("via").annotate(Count("key")):
-            counts[via][key] = count
+    delivered = list(recent.order_by("-created_at").values_list("via", flat=True)[:MOST_READ])
+    for via in delivered:
+        counts[via]["delivered"] += 1
+    for via, count in effects.filter(needs_operator_since__isnull=False).values_list("via").annotate(Count("key")):
+        counts[via]["troubled"] = count
     rows = [
         (entry, list(uses.get(entry.id, ())), counts[entry.id])
         for entry in DestinationEntry.objects.order_by("id")
         if may_edit or entry.id in uses
     ]
-    return show(request, "destinations", rows=rows, may_edit=may_edit)
+    return show(request, "destinations", rows=rows, may_edit=may_edit, has_more=len(delivered) == MOST_READ)
 
 
 @page(who=ADMINS)

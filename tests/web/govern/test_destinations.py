@@ -1,6 +1,8 @@
 from policies.domains import policy_at
 from policies.models import DestinationEntry, Domain
+from reviewhub.web.govern import destinations
 from tests.support.hub import ACTIONS, LEDGER, effect
+from tests.support.steps import decided
 
 
 def deliveries(person, **query):
@@ -38,3 +40,13 @@ def test_an_admin_of_one_domain_sees_only_its_deliveries_and_no_address(hub, adm
     assert (entry.id, domains, counts["delivered"]) == ("ledger", ["work"], 1)
     assert LEDGER["url"] not in work_admin.read("/destinations") + work_admin.read("/destinations/ledger")
     assert work_admin.get("/destinations/unused").status_code == 404
+
+
+def test_a_busy_days_count_stops_early_and_says_so(hub, admin, monkeypatch):
+    hub.configure()
+    for number in range(3):
+        decided(hub, effect("add_note", f"order:{number}", note="Seen."))
+    hub.run()
+    assert '"number">3</td>' in admin.read("/destinations")
+    monkeypatch.setattr(destinations, "MOST_READ", 2)
+    assert '"number">2+</td>' in admin.read("/destinations")

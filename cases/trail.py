@@ -44,7 +44,7 @@ def faults_in(case: Case, events: Sequence[Event], sealed: Sequence[Sealed]) -> 
     for row in sealed:
         name = row._meta.verbose_name
         if row.erased and (row.holds_content() or not was_erased):
-            yield f"the content of a {name} was altered"
+            yield f"a {name} is marked as erased, but holds content or was never erased"
         if not vouched.pop(row.seal(), 0):
             unknown += 1
             yield f"a {name} was altered or added"

@@ -35,7 +35,10 @@ class Migration(migrations.Migration):
             name="Call",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
                 (
                     "queue",
@@ -201,6 +204,7 @@ class Migration(migrations.Migration):
                             ("CONFIDENCE_PLATEAU", "Confidence plateau"),
                             ("BUDGET_EXHAUSTED", "Budget exhausted"),
                             ("CERTIFIED_RULE", "Certified rule"),
+                            ("WEIGHTED_VOTE", "Weighted vote"),
                         ],
                         max_length=24,
                     ),
@@ -301,6 +305,7 @@ class Migration(migrations.Migration):
                             ("backlog", "Backlog"),
                             ("budget", "Budget"),
                             ("incident", "Incident"),
+                            ("work", "Work"),
                         ],
                         max_length=16,
                     ),
@@ -352,8 +357,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("rung", models.PositiveIntegerField(help_text="The boldest that passed.", null=True)),
-                ("passed_at", models.DateTimeField(null=True)),
+                ("passed_at", models.DateTimeField(help_text="Or was last renewed.", null=True)),
                 ("expires_at", models.DateTimeField(null=True)),
+                ("renewals_failed", models.PositiveIntegerField(default=0, help_text="In this term.")),
+                (
+                    "renewed_on",
+                    models.PositiveIntegerField(default=0, help_text="The audits that its last renewal rests on."),
+                ),
                 ("turned_on_by", models.CharField(blank=True, help_text="Empty while it is off.", max_length=150)),
                 ("paused", models.BooleanField(default=False, help_text="Too many of its audits are overdue.")),
                 ("suspicion", models.FloatField(default=0.0)),
@@ -405,7 +415,10 @@ class Migration(migrations.Migration):
             name="Decision",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
                 ("version", models.PositiveIntegerField()),
                 ("revision", models.PositiveIntegerField()),
@@ -478,14 +491,17 @@ class Migration(migrations.Migration):
                 ("actor", models.TextField()),
                 ("at", models.DateTimeField()),
                 ("data", reviewhub.core.fields.DocumentField(default=dict)),
-                ("link", models.CharField(max_length=40)),
+                ("link", models.CharField(help_text="The start of the chain's head after this event.", max_length=12)),
             ],
         ),
         migrations.CreateModel(
             name="Evidence",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
                 ("number", models.PositiveIntegerField()),
                 ("revision", models.PositiveIntegerField(help_text="The first revision that holds it.")),
@@ -533,7 +549,10 @@ class Migration(migrations.Migration):
             name="HumanDecision",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
                 ("revision", models.PositiveIntegerField(help_text="For an edit, the revision that it made.")),
                 ("person", models.CharField(max_length=150)),
@@ -550,6 +569,10 @@ class Migration(migrations.Migration):
                 (
                     "request_digest",
                     models.CharField(blank=True, help_text="Tells a retry from another decision.", max_length=40),
+                ),
+                (
+                    "evidence_opened",
+                    models.BooleanField(help_text="By the page's word. Null if it had none to open.", null=True),
                 ),
                 ("at", models.DateTimeField()),
             ],
@@ -594,7 +617,10 @@ class Migration(migrations.Migration):
             name="Revision",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
                 ("number", models.PositiveIntegerField()),
                 ("signal_id", models.CharField(blank=True, max_length=32)),
@@ -614,6 +640,9 @@ class Migration(migrations.Migration):
                             ("reopened", "Reopened"),
                             ("released", "Released"),
                             ("undo", "Undo"),
+                            ("submission", "Submission"),
+                            ("plan", "Plan"),
+                            ("go_ahead", "Go ahead"),
                         ],
                         max_length=10,
                     ),
@@ -625,9 +654,12 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Signal",
             fields=[
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
-                ("id", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("id", reviewhub.core.fields.KeyField(max_length=32, primary_key=True, serialize=False)),
                 ("source", models.CharField(default="", max_length=500)),
                 (
                     "body",

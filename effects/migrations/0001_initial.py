@@ -1,6 +1,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+import reviewhub.core.fields
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -14,7 +16,10 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Effect",
             fields=[
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
                 (
                     "queue",
@@ -25,7 +30,7 @@ class Migration(migrations.Migration):
                 ("rank", models.BigIntegerField()),
                 ("due_at", models.DateTimeField(null=True)),
                 ("lease", models.CharField(default="", max_length=16)),
-                ("key", models.CharField(max_length=48, primary_key=True, serialize=False)),
+                ("key", reviewhub.core.fields.KeyField(max_length=48, primary_key=True, serialize=False)),
                 ("decision_version", models.PositiveIntegerField()),
                 ("position", models.PositiveIntegerField()),
                 ("action", models.CharField(max_length=500)),
@@ -98,7 +103,10 @@ class Migration(migrations.Migration):
             name="Attempt",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
                 ("number", models.PositiveIntegerField()),
                 ("kind", models.CharField(help_text="delivery, redemption, report, retry or reconcile", max_length=12)),

@@ -75,6 +75,7 @@ class Migration(migrations.Migration):
                 ),
                 ("degrade_cleared_at", models.DateTimeField(null=True)),
                 ("storms", models.PositiveIntegerField(default=0)),
+                ("restored_at", models.DateTimeField(help_text="When it was last restored from a backup.", null=True)),
                 (
                     "holds",
                     models.PositiveIntegerField(
@@ -190,9 +191,12 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="PolicyDecision",
             fields=[
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
-                ("id", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("id", reviewhub.core.fields.KeyField(max_length=32, primary_key=True, serialize=False)),
                 ("retry_key", models.CharField(max_length=40, null=True)),
                 ("body_digest", models.CharField(max_length=40)),
                 (

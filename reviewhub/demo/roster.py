@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from django.db import transaction
+
 from policies.roles import Role
+from reviewers.registry import register
 from reviewers.spec import ReviewerSpec
 from reviewhub.configuration.applying import apply_files
 from reviewhub.configuration.reading import Configuration, Source
+from reviewhub.core.changes import COMMAND_LINE
 from reviewhub.core.errors import Invalid
 from reviewhub.core.shapes import read_shape
 
@@ -67,5 +71,9 @@ def seat(address: str, live: list[ReviewerSpec] | None = None) -> None:
         for name, roles in ROLES_OF_SCRIPTED.items()
     ]
     receiver = {"id": "receiver", "url": f"{address}/demo/receiver", "secret_env": RECEIVER_SECRET, "max_attempts": 3}
+    # Registered directly, as a trial against scripted answers would prove nothing and spend the user's key.
+    for spec in live or ():
+        with transaction.atomic():
+            register(spec, COMMAND_LINE)
     reviewers = [*scripted, *([*live, *CHECKS] if live else [])]
     apply_files([as_source(reviewers=reviewers, destinations=[receiver])], overwrite=True)

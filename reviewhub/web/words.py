@@ -111,6 +111,7 @@ WORDS: dict[str, Words] = {
         "backlog": "the backlog to shrink",
         "budget": "tomorrow's budget",
         "incident": "its incident to be handled",
+        "work": "an agent's work",
     },
     "cause": {
         "opened": "opened",

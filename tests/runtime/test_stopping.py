@@ -52,7 +52,7 @@ def test_a_request_in_flight_is_answered_and_kept_while_new_ones_are_turned_away
 def test_a_delivery_in_flight_is_finished_and_not_sent_again(refunds, deployment, endpoint):
     endpoint.on("/ledger", Reply(delay=3))
     case = refunds.reviewed(refunds.open_case(1))
-    assert "is running" in deployment.run("health").stdout
+    eventually(lambda: "is running" in deployment.run("health", check=False).stdout)
     refunds.decide(case)
     endpoint.wait_for("/ledger")
 

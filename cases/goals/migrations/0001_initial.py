@@ -8,8 +8,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("cases", "0003_alter_case_wake_on_alter_revision_cause"),
-        ("policies", "0002_domain_restored_at"),
+        ("cases", "0001_initial"),
+        ("policies", "0001_initial"),
     ]
 
     operations = [
@@ -195,7 +195,10 @@ class Migration(migrations.Migration):
             name="GoalEntry",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(default="", max_length=40)),
+                (
+                    "digest",
+                    models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
+                ),
                 ("erased", models.BooleanField(default=False)),
                 ("number", models.PositiveIntegerField()),
                 (

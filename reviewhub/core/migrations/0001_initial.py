@@ -103,6 +103,10 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="Many cases from this account are not a storm."),
                 ),
                 (
+                    "was_restricted",
+                    models.BooleanField(default=False, help_text="Only then is it worth looking for a sanction."),
+                ),
+                (
                     "groups",
                     models.ManyToManyField(
                         blank=True,

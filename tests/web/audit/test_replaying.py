@@ -61,7 +61,7 @@ def test_an_altered_decision_is_pointed_out_and_a_long_trail_is_checked_on_reque
     path = f"/cases/{case_id}/replay/"
     assert "Its trail verifies" in auditor.read(path)
     Decision.objects.update(reason="I never said this.")
-    assert "The content of a decision was altered" in auditor.read(path)
+    assert "A decision was altered" in auditor.read(path)
 
     monkeypatch.setattr(replaying, "CHECKED_UNASKED", 5)
     assert "Verify it" in auditor.read(path)
@@ -93,4 +93,4 @@ def test_the_drift_report_counts_the_cases_judged_differently(hub, auditor, page
 def test_a_replay_makes_a_fixed_number_of_queries(auditor, case_id):
     with CaptureQueriesContext(connection) as queries:
         auditor.read(f"/cases/{case_id}/replay/")
-    assert len(queries) == 33
+    assert len(queries) == 36

@@ -20,9 +20,7 @@ from reviewhub.core.wake import wake
 def set_domain(work: Work, name: str, actor: str, kind: str, reason: str, **columns: Any) -> None:
     """Written at once and column by column, as the domain's row is read without a lock."""
     Domain.objects.filter(id=name).update(**columns)
-    domain = work.domain(name)
-    domain.__dict__.update(columns)
-    domain._stored.update(columns)
+    work.domain(name).note_written(**columns)
     log_change(actor, kind, name, domain=name, reason=reason)
 
 

@@ -34,7 +34,7 @@ AT_ONCE = 2000
 def count_hold(work: Work, domain: str, change: int) -> None:
     Domain.objects.filter(id=domain).update(holds=F("holds") + change)
     seen = work.domain(domain)
-    seen.holds = seen._stored["holds"] = seen.holds + change
+    seen.note_written(holds=seen.holds + change)
 
 
 def _is_by_rule(quarantine: Quarantine) -> bool:

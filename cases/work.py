@@ -131,9 +131,7 @@ class Work:
         cases = self.cases.values()
         for case in cases:
             case.timer_at = case.next_timer()
-        # Updates go first, as closing one case may free the key that a new one takes.
-        rows.update(*(list(read.values()) for read in self._read.values()))
-        rows.insert(*self._new.values())
+        rows.write((list(read.values()) for read in self._read.values()), self._new.values())
         for step in self.after_writing:
             step()
         if any(not call.lease for call in self._new.get(Call, ())) or any(case.status == Status.OPEN for case in cases):

@@ -41,11 +41,10 @@ def _due_effects() -> QuerySet[Effect]:
 
 
 def _slots() -> dict[str, int]:
-    if not _due_effects().exists():
-        return {}
+    """For each queue that has something due."""
     due = DestinationEntry.objects.filter(Exists(_due_effects().filter(queue=OuterRef("id"))))
     slots = {entry.id: Destination.model_validate(entry.document).concurrency for entry in due}
-    return slots | {GRANT_QUEUE: BATCH}
+    return slots | {GRANT_QUEUE: BATCH} if _due_effects().filter(queue=GRANT_QUEUE).exists() else slots
 
 
 def _is_under_way(attempt: Attempt, effect: Effect) -> bool:
@@ -85,6 +84,8 @@ class EffectLane(CallingLane):
 
     def work(self) -> bool:
         claimed = run_batch(lambda: self.draw_rows(_due_effects(), _slots()), self._claim, set_aside)
+        if self.puts_off_cases(claimed):
+            return True
         return run_batch(lambda: self.draw_cases(_outbox()), self._release, set_aside) or claimed
 
     def _release(self, work: Work, case_ids: Sequence[int]) -> None:

@@ -49,11 +49,11 @@ class Migration(migrations.Migration):
                 ("rank", models.BigIntegerField()),
                 ("due_at", models.DateTimeField(null=True)),
                 ("lease", models.CharField(default="", max_length=16)),
-                ("revision", models.PositiveIntegerField()),
-                ("round", models.PositiveIntegerField()),
+                ("revision", models.IntegerField()),
+                ("round", models.IntegerField()),
                 ("seat", models.IntegerField(help_text="Negative for a look-up.")),
-                ("attempt", models.PositiveIntegerField(default=1)),
-                ("sitting", models.PositiveIntegerField(default=1, help_text="How often the panel had been convened.")),
+                ("attempt", models.IntegerField(default=1)),
+                ("sitting", models.IntegerField(default=1, help_text="How often the panel had been convened.")),
                 ("role", models.CharField(max_length=20)),
                 ("version", models.CharField(help_text="The reviewer version, or the search endpoint.", max_length=80)),
                 (
@@ -141,7 +141,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("revision", models.PositiveIntegerField(default=0)),
+                ("revision", models.IntegerField(default=0)),
                 (
                     "priority",
                     models.CharField(
@@ -160,9 +160,9 @@ class Migration(migrations.Migration):
                     "effects",
                     reviewhub.core.fields.DocumentField(default=list, help_text="As proposed in this revision."),
                 ),
-                ("signal_count", models.PositiveIntegerField(default=0)),
-                ("evidence_count", models.PositiveIntegerField(default=0)),
-                ("dependency_count", models.PositiveIntegerField(default=0)),
+                ("signal_count", models.IntegerField(default=0)),
+                ("evidence_count", models.IntegerField(default=0)),
+                ("dependency_count", models.IntegerField(default=0)),
                 (
                     "flagged",
                     models.BooleanField(default=False, help_text="Some of its text seems to address the reviewer."),
@@ -260,7 +260,7 @@ class Migration(migrations.Migration):
                         max_length=28,
                     ),
                 ),
-                ("decision_version", models.PositiveIntegerField(default=0)),
+                ("decision_version", models.IntegerField(default=0)),
                 ("decided_by", models.TextField(blank=True)),
                 ("end_reason", models.CharField(blank=True, help_text="Why it was cancelled.", max_length=12)),
                 (
@@ -291,7 +291,7 @@ class Migration(migrations.Migration):
                 ("escalate_at", models.DateTimeField(null=True)),
                 (
                     "escalations",
-                    models.PositiveIntegerField(default=0, help_text="The step of the ladder that it has reached."),
+                    models.IntegerField(default=0, help_text="The step of the ladder that it has reached."),
                 ),
                 (
                     "wake_on",
@@ -318,7 +318,7 @@ class Migration(migrations.Migration):
                     "outbox_at",
                     models.DateTimeField(help_text="Set while the effect gate has something to look at.", null=True),
                 ),
-                ("trail_length", models.PositiveIntegerField(default=0)),
+                ("trail_length", models.IntegerField(default=0)),
                 ("trail_head", models.CharField(blank=True, max_length=40)),
             ],
         ),
@@ -420,8 +420,8 @@ class Migration(migrations.Migration):
                     models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
                 ),
                 ("erased", models.BooleanField(default=False)),
-                ("version", models.PositiveIntegerField()),
-                ("revision", models.PositiveIntegerField()),
+                ("version", models.IntegerField()),
+                ("revision", models.IntegerField()),
                 (
                     "outcome",
                     models.CharField(
@@ -447,8 +447,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("decided_by", models.TextField()),
-                ("people", models.PositiveIntegerField(default=0)),
-                ("authorities", models.PositiveIntegerField(default=0)),
+                ("people", models.IntegerField(default=0)),
+                ("authorities", models.IntegerField(default=0)),
                 ("agreement", models.CharField(blank=True, max_length=20)),
                 ("confidence", models.FloatField(null=True)),
                 ("reason_codes", reviewhub.core.fields.DocumentField(default=list)),
@@ -472,10 +472,10 @@ class Migration(migrations.Migration):
             name="Dependency",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("revision", models.PositiveIntegerField()),
+                ("revision", models.IntegerField()),
                 (
                     "seen",
-                    models.PositiveIntegerField(
+                    models.IntegerField(
                         help_text="The other case's trail length when last judged; empty once this case has ended.",
                         null=True,
                     ),
@@ -486,7 +486,7 @@ class Migration(migrations.Migration):
             name="Event",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField()),
+                ("number", models.IntegerField()),
                 ("kind", models.CharField(max_length=40)),
                 ("actor", models.TextField()),
                 ("at", models.DateTimeField()),
@@ -554,7 +554,7 @@ class Migration(migrations.Migration):
                     models.CharField(default="", help_text="Of the content, once that is erased.", max_length=40),
                 ),
                 ("erased", models.BooleanField(default=False)),
-                ("revision", models.PositiveIntegerField(help_text="For an edit, the revision that it made.")),
+                ("revision", models.IntegerField(help_text="For an edit, the revision that it made.")),
                 ("person", models.CharField(max_length=150)),
                 (
                     "choice",

@@ -135,7 +135,11 @@ class Migration(migrations.Migration):
             model_name="call",
             name="case",
             field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="calls", to="cases.case"
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="calls",
+                to="cases.case",
             ),
         ),
         migrations.AddField(
@@ -207,7 +211,11 @@ class Migration(migrations.Migration):
             model_name="event",
             name="case",
             field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="events", to="cases.case"
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="events",
+                to="cases.case",
             ),
         ),
         migrations.AddField(

@@ -28,6 +28,8 @@ from reviewhub.core.models import User
 from reviewhub.core.rows import Row
 
 SPARSE: dict[str, Any] = {"null": True, "on_delete": models.PROTECT, "db_index": False}
+# For the most numerous rows, all written under their case's lock. A constraint would look the case up for each.
+UNDER_LOCK: dict[str, Any] = {"on_delete": models.PROTECT, "db_constraint": False, "db_index": False}
 
 
 class Case(Row):
@@ -51,15 +53,15 @@ class Case(Row):
     quarantine = models.ForeignKey("cases.Quarantine", related_name="cases", **SPARSE)
 
     status = models.CharField(max_length=16, choices=choices(Status), default=Status.OPEN)
-    revision = models.PositiveIntegerField(default=0)
+    revision = models.IntegerField(default=0)
     priority = models.CharField(max_length=2, choices=choices(Priority))
     risk = models.CharField(max_length=2, choices=choices(Risk))
     rank = models.BigIntegerField(default=0)
     terms_document = DocumentField(default=dict)
     effects = DocumentField(default=list, help_text="As proposed in this revision.")
-    signal_count = models.PositiveIntegerField(default=0)
-    evidence_count = models.PositiveIntegerField(default=0)
-    dependency_count = models.PositiveIntegerField(default=0)
+    signal_count = models.IntegerField(default=0)
+    evidence_count = models.IntegerField(default=0)
+    dependency_count = models.IntegerField(default=0)
     flagged = models.BooleanField(default=False, help_text="Some of its text seems to address the reviewer.")
     drawn = models.BooleanField(default=False, help_text="A person answers before seeing the panel.")
 
@@ -71,7 +73,7 @@ class Case(Row):
     answers = DocumentField(default=list, help_text="People's answers to this revision: name, approves, authority.")
     barred = DocumentField(default=list, help_text="Who made the decision that is under appeal.")
     outcome = models.CharField(max_length=28, choices=choices(Outcome), blank=True)
-    decision_version = models.PositiveIntegerField(default=0)
+    decision_version = models.IntegerField(default=0)
     decided_by = models.TextField(blank=True)
     end_reason = models.CharField(max_length=12, blank=True, help_text="Why it was cancelled.")
     disposition = models.CharField(max_length=20, choices=choices(Disposition), default=Disposition.NEUTRAL)
@@ -88,7 +90,7 @@ class Case(Row):
     expires_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(null=True)
     escalate_at = models.DateTimeField(null=True)
-    escalations = models.PositiveIntegerField(default=0, help_text="The step of the ladder that it has reached.")
+    escalations = models.IntegerField(default=0, help_text="The step of the ladder that it has reached.")
     wake_on = models.CharField(max_length=16, choices=choices(Wake), blank=True)
     wake_at = models.DateTimeField(null=True)
     reopen_proposed_at = models.DateTimeField(null=True)
@@ -96,7 +98,7 @@ class Case(Row):
     timer_at = models.DateTimeField(null=True, help_text="The earliest of its deadlines.")
     outbox_at = models.DateTimeField(null=True, help_text="Set while the effect gate has something to look at.")
 
-    trail_length = models.PositiveIntegerField(default=0)
+    trail_length = models.IntegerField(default=0)
     trail_head = models.CharField(max_length=40, blank=True)
 
     class Meta:
@@ -181,8 +183,8 @@ class Case(Row):
 class Event(Row):
     """One link of a case's trail. It holds facts and seals, never content."""
 
-    case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="events", db_index=False)
-    number = models.PositiveIntegerField()
+    case = models.ForeignKey(Case, related_name="events", **UNDER_LOCK)
+    number = models.IntegerField()
     kind = models.CharField(max_length=40)
     actor = models.TextField()
     at = models.DateTimeField()
@@ -196,8 +198,8 @@ class Event(Row):
 class Dependency(Row):
     case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="dependencies")
     on = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="dependants")
-    revision = models.PositiveIntegerField()
-    seen = models.PositiveIntegerField(
+    revision = models.IntegerField()
+    seen = models.IntegerField(
         null=True, help_text="The other case's trail length when last judged; empty once this case has ended."
     )
 

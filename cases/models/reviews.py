@@ -1,6 +1,6 @@
 from django.db import models
 
-from cases.models.case import Case
+from cases.models.case import UNDER_LOCK, Case
 from policies.models import Domain
 from policies.vocabulary import Sensitivity
 from reviewhub.core.fields import LASTING, DocumentField, choices, where_set
@@ -26,13 +26,13 @@ class Call(Leased, Sealed):
     content = ("body",)
     LOOK_UP = "look_up"
 
-    case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="calls", db_index=False)
+    case = models.ForeignKey(Case, related_name="calls", **UNDER_LOCK)
     domain = models.ForeignKey(Domain, **LASTING)
-    revision = models.PositiveIntegerField()
-    round = models.PositiveIntegerField()
+    revision = models.IntegerField()
+    round = models.IntegerField()
     seat = models.IntegerField(help_text="Negative for a look-up.")
-    attempt = models.PositiveIntegerField(default=1)
-    sitting = models.PositiveIntegerField(default=1, help_text="How often the panel had been convened.")
+    attempt = models.IntegerField(default=1)
+    sitting = models.IntegerField(default=1, help_text="How often the panel had been convened.")
     role = models.CharField(max_length=20)
     version = models.CharField(max_length=80, help_text="The reviewer version, or the search endpoint.")
     saw = models.CharField(max_length=12, choices=choices(Sensitivity), help_text="The most restricted thing shown.")

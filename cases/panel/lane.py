@@ -99,6 +99,8 @@ class PanelLane(CallingLane):
             version_changed_prompts()
             self._prompts_checked = True
         claimed = run_batch(lambda: self.draw_rows(_due_calls(), _slots()), self._claim, set_aside)
+        if self.puts_off_cases(claimed):
+            return True
         return run_batch(lambda: self.draw_cases(_unseated()), self._seat, set_aside) or claimed
 
     def _seat(self, work: Work, case_ids: Sequence[int]) -> None:

@@ -22,6 +22,7 @@ QUICK_ANSWER_SECONDS = 0.02
 # A lane that has been idle works at once. Under a steady stream it keeps to this pace, so that batches form.
 PACE_SECONDS = 0.2
 BURST = 8
+MOST_PUT_OFF = 3
 
 log = logging.getLogger(__name__)
 
@@ -110,6 +111,7 @@ class CallingLane(Lane):
         self.crowded: set[str] = set()  # The queues with rows that are due and may have found no slot.
         self._turns: dict[str, Turns] = defaultdict(Turns)
         self._renewed_at = time.monotonic()
+        self._put_off = 0
 
     @abstractmethod
     def store(self, flights: Sequence[Flight]) -> None:
@@ -122,6 +124,11 @@ class CallingLane(Lane):
     @property
     def is_behind(self) -> bool:
         return bool(self.crowded)
+
+    def puts_off_cases(self, claimed: bool) -> bool:
+        """With the slots just filled, new rows could not start at once, and would each be read and written twice."""
+        self._put_off = self._put_off + 1 if claimed and self.crowded and self._put_off < MOST_PUT_OFF else 0
+        return bool(self._put_off)
 
     def draw_cases(self, waiting: QuerySet[Any]) -> list[int]:
         """Lock a batch of the cases that have no rows to call yet."""

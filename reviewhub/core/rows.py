@@ -7,7 +7,8 @@ of ReviewHub's own rules. The few statements that every case passes through are 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, is_not, itemgetter
 from typing import Any, Self, TypeVar
 
 import orjson
@@ -23,7 +24,7 @@ BINARY = 1  # psycopg reads binary times in C, and text ones through a Python lo
 class Row(models.Model):
     """A model that remembers what it was read with, so that only changed columns are written."""
 
-    _stored: dict[str, Any]
+    _stored: Sequence[Any]  # In the order of its columns.
 
     class Meta:
         abstract = True
@@ -40,13 +41,19 @@ class Row(models.Model):
 
     @classmethod
     def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any], **more: Any) -> Self:
-        return cls._as_read(dict(zip(field_names, values, strict=True)))
+        return cls._as_read(field_names, tuple(values))
+
+    def note_written(self, **cells: Any) -> None:
+        """Take on values that another statement has stored, so that they are not written again."""
+        self.__dict__.update(cells)
+        self._stored = [cells.get(name, old) for name, old in zip(_table(type(self)).fields, self._stored, strict=True)]
 
     @classmethod
-    def _as_read(cls, cells: dict[str, Any]) -> Self:
+    def _as_read(cls, names: Collection[str], cells: Sequence[Any]) -> Self:
         row, state = cls.__new__(cls), ModelState()
         state.adding, state.db = False, "default"
-        row.__dict__.update(cells, _stored=cells, _state=state)
+        row.__dict__ = dict(zip(names, cells, strict=True))
+        row._stored, row._state = cells, state
         return row
 
 
@@ -66,7 +73,8 @@ class _Table:
     key: str
     fields: dict[str, "models.Field[Any, Any]"]
     documents: frozenset[str]
-    converters: list[tuple[str, Callable[..., Any], Any]]
+    converters: list[tuple[int, Callable[..., Any], Any]]
+    cells_of: Callable[[dict[str, Any]], Sequence[Any]]
     on_postgresql: bool
 
     def among(self, column: str, values: Collection[Any]) -> tuple[str, Any]:
@@ -87,12 +95,13 @@ def _table(model: type[Row]) -> _Table:
     connection, meta = connections["default"], model._meta
     fields = {field.attname: field for field in meta.concrete_fields}
     converters = [
-        (name, convert, column)
-        for name, column in ((name, field.get_col(meta.db_table)) for name, field in fields.items())
+        (place, convert, column)
+        for place, column in enumerate(field.get_col(meta.db_table) for field in fields.values())
         for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
     ]
     documents = frozenset(name for name, field in fields.items() if isinstance(field, DocumentField))
-    return _Table(meta.db_table, meta.pk.attname, fields, documents, converters, connection.vendor == "postgresql")
+    on_postgresql = connection.vendor == "postgresql"
+    return _Table(meta.db_table, meta.pk.attname, fields, documents, converters, itemgetter(*fields), on_postgresql)
 
 
 def _listed(names: Iterable[str], pattern: str = '"{0}"') -> str:
@@ -112,10 +121,10 @@ def fetch(model: type[R], column: str, values: Collection[Any], *, lock: bool = 
         records = cursor.fetchall()
     rows = []
     for record in records:
-        cells = dict(zip(table.fields, record, strict=True))
-        for name, convert, expression in table.converters:
-            cells[name] = convert(cells[name], expression, connection)
-        rows.append(model._as_read(cells))
+        cells = list(record)
+        for place, convert, expression in table.converters:
+            cells[place] = convert(cells[place], expression, connection)
+        rows.append(model._as_read(table.fields, cells))
     # Sorted here, as ORDER BY would tempt the planner to walk the primary key instead of the column's index.
     return sorted(rows, key=attrgetter(table.key))
 
@@ -150,16 +159,35 @@ def allocate_ids(model: type[Row], count: int) -> list[int]:
 
 def insert(*batches: Sequence[Row]) -> None:
     """Each batch holds rows of one model. Keys that the database makes are not read back."""
+    _execute(_insertions(batches))
+
+
+def update(*batches: Sequence[Row]) -> None:
+    """Write what changed. Each batch holds rows of one model, which the caller has locked."""
+    _execute(_alterations(batches))
+
+
+def write(read: Iterable[Sequence[Row]], new: Iterable[Sequence[Row]]) -> None:
+    """As `update` and then `insert`."""
+    alterations, insertions = _alterations(read), _insertions(new)
+    # The parts of one statement run in no fixed order, and changing a row may free the key that a new one takes.
+    if {part.table.name for part in alterations}.isdisjoint(part.table.name for part in insertions):
+        _execute(alterations + insertions)
+    else:
+        _execute(alterations)
+        _execute(insertions)
+
+
+def _insertions(batches: Iterable[Sequence[Row]]) -> list["_Write"]:
     writes = []
     for rows in filter(None, batches):
         model, table = type(rows[0]), _table(type(rows[0]))
         names = tuple(name for name in table.fields if name != table.key or rows[0].pk is not None)
         writes.append(_Write(_insertion(model, names), table, names, rows))
-    _execute(writes)
+    return writes
 
 
-def update(*batches: Sequence[Row]) -> None:
-    """Write what changed. Each batch holds rows of one model, which the caller has locked."""
+def _alterations(batches: Iterable[Sequence[Row]]) -> list["_Write"]:
     writes = []
     for rows in filter(None, batches):
         model, table = type(rows[0]), _table(type(rows[0]))
@@ -170,17 +198,14 @@ def update(*batches: Sequence[Row]) -> None:
             # Naming the keys keeps PostgreSQL on the index, whatever size it takes the JSON to be.
             test, keys = table.among(f'stored."{table.key}"', [row.__dict__[table.key] for row in dirty])
             writes.append(_Write(_alteration(model, columns, test), table, (*columns, table.key), dirty, (keys,)))
-    _execute(writes)
+    return writes
 
 
 def _changed(row: Row, table: _Table) -> list[str]:
-    now, before = row.__dict__, row._stored
+    now, before = table.cells_of(row.__dict__), row._stored
+    replaced = compress(zip(table.fields, now, before, strict=True), map(is_not, now, before))
     # Documents compare by identity, as Python holds True equal to 1.
-    return [
-        name
-        for name in table.fields
-        if now[name] is not before[name] and (name in table.documents or now[name] != before[name])
-    ]
+    return [name for name, new, old in replaced if name in table.documents or new != old]
 
 
 @cache
@@ -231,15 +256,14 @@ def _execute(writes: Sequence[_Write]) -> None:
     connection = connections["default"]
     with connection.cursor() as cursor:
         if writes[0].table.on_postgresql:
-            parameters = [parameter for write in writes for parameter in (write.as_json(), *write.keys)]
-            cursor.execute(_as_one(*(write.statement for write in writes)), parameters)
+            parameters = [parameter for part in writes for parameter in (part.as_json(), *part.keys)]
+            cursor.execute(_as_one(*(part.statement for part in writes)), parameters)
         else:
-            for write in writes:
-                savers = [(name, write.table.fields[name].get_db_prep_save) for name in write.names]
-                records = [[save(cells[name], connection) for name, save in savers] for cells in map(vars, write.rows)]
-                cursor.executemany(write.statement, records)
-    for write in writes:
-        for row in write.rows:
+            for part in writes:
+                savers = [(name, part.table.fields[name].get_db_prep_save) for name in part.names]
+                records = [[save(cells[name], connection) for name, save in savers] for cells in map(vars, part.rows)]
+                cursor.executemany(part.statement, records)
+    for part in writes:
+        for row in part.rows:
             row._state.adding = False
-            row.__dict__.pop("_stored", None)
-            row._stored = row.__dict__.copy()
+            row._stored = part.table.cells_of(row.__dict__)

@@ -102,14 +102,19 @@ def _add_to_tallies(differences: Differences, gains: dict[str, Counter[str]]) ->
 
 def _missed_at(events: list[tuple[Any, ...]]) -> dict[int, datetime]:
     """When each case first missed its SLA."""
-    escalations = [event_id for event_id, _, kind in events if kind == "review_case.escalated"]
+    escalations = [event_id for event_id, _, kind, _ in events if kind == "review_case.escalated"]
     latest_first = Event.objects.filter(id__in=escalations).order_by("-id")
     return {event.case_id: event.at for event in latest_first if event.data.get("missed_sla")}
 
 
 def _count(events: list[tuple[Any, ...]]) -> None:
-    """`events` are (id, case, kind)."""
-    missed, case_ids = _missed_at(events), {case_id for _, case_id, _ in events}
+    """`events` are (id, case, kind, number)."""
+    missed, reached = _missed_at(events), {case_id: number for _, case_id, _, number in events}
+    case_ids = set(reached)
+    if len(events) >= AT_ONCE:
+        # When behind, a case that has moved on since is counted once, at its last event.
+        lengths = Case.objects.filter(id__in=case_ids).values_list("id", "trail_length")
+        case_ids = {case_id for case_id, length in lengths if length <= reached[case_id] or case_id in missed}
     stored = {figures.case_id: figures for figures in rows.fetch(CaseFigures, "case_id", case_ids)}
     missed |= {case_id: figures.missed_at for case_id, figures in stored.items() if figures.missed_at}
     differences: Differences = defaultdict(Counter)
@@ -147,7 +152,7 @@ def count_new_events() -> bool:
         if bookmark is None:  # Another worker is counting.
             return False
         place = Place.load(bookmark.event_id, bookmark.gaps)
-        if events := place.read_on(Event, AT_ONCE, "case_id", "kind"):
+        if events := place.read_on(Event, AT_ONCE, "case_id", "kind", "number"):
             _count(events)
         bookmark.event_id, bookmark.gaps = place.after, place.document()["gaps"]
         bookmark.save()

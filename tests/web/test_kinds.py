@@ -1,5 +1,6 @@
 """Goals, records and appeals share the queue with ordinary cases."""
 
+from cases.models import Case
 from tests.goals.scripts import JUDGES, stuck
 from tests.support.agents import Commons
 
@@ -35,3 +36,17 @@ def test_an_appeal_says_that_approving_lifts_the_sanction_and_is_not_decided_in_
     assert "Nothing runs" not in page
     assert 'href="/agents/work/mallory"' in page
     assert "/agents/" not in pages_of(hub.reviewer).read(f"/cases/{case_id}/")
+
+
+def test_a_conflict_between_records_leads_to_both(hub, reviewer):
+    records = [
+        hub.submitter.ok("records", statement=f"The {one} came first.", subject=one, predicate="before", object=other)
+        for one, other in (("storm", "outage"), ("outage", "storm"))
+    ]
+    hub.run()
+    for record in records:
+        assert hub.reviewer.decide(record["case_id"]).status_code == 201
+    hub.run()
+    page = reviewer.read(f"/cases/{Case.objects.get(case_type='RELATION_CONFLICT').label}/")
+    assert "changes no record" in page
+    assert all(f'href="/records/{record["id"]}/"' in page for record in records)

@@ -13,8 +13,10 @@ from cases.work import Work
 from effects.gate import Refusal, refusal_of
 from effects.models import Effect
 from effects.operating import visible_effects
+from effects.records.models import RecordCase
 from policies.pack import Action
 from policies.roles import Ability
+from policies.vocabulary import CaseType
 from reviewers.standing.reading import OVERSEERS
 from reviewhub.casefile import CaseFile, ShownEffect
 from reviewhub.web.review.parameters import Change, changes_between, rows_of
@@ -53,6 +55,12 @@ class Consequences:
             )
             for shown in self.file.effects
         ]
+
+    @cached_property
+    def records_in_conflict(self) -> list[int]:
+        if self.case.case_type != CaseType.RELATION_CONFLICT or not self.file.in_full:
+            return []
+        return sorted(link.record_id for link in self.file.work.of(self.case, RecordCase))
 
     @property
     def lifts_a_sanction(self) -> bool:

@@ -116,6 +116,8 @@ class Users:
     def _decide(self, order, case_id, revision):
         body = {"decision": order.decision, "revision": revision, "reason": "The courier's record settles it."}
         body |= {"effects": [order.approved]} if order.decision == "EDIT" else {}
+        # Rejections fall at random. On the merits, a chance run of them would degrade the reviewers that agreed.
+        body |= {"reason_code": "NOT_NEEDED"} if order.decision == "REJECT" else {}
         self.record.deciding_since.setdefault(order.number, time.monotonic())
         self.call("authority", f"review-cases/{case_id}/human-decisions", body)
         if order.action == "export":

@@ -30,6 +30,7 @@ class Storms:
     def __init__(self, work: Work, matches: Matches) -> None:
         self._work, self._matches = work, matches
         self._recent: dict[str, int] = {}
+        self._let_through: dict[str, list[Case]] = defaultdict(list)
 
     def _since(self, domain: str) -> timedelta:
         return timedelta(seconds=self._work.policy_today(domain).pack.storm.within)
@@ -63,8 +64,16 @@ class Storms:
             return  # It counts towards a storm, but nothing in this batch turns on the count.
         recent = self.recent_cases(case.domain_id, case.source) + 1
         self._recent[key] = recent
-        if recent > self._work.policy_today(case.domain_id).pack.storm.cases and not is_exempt(case):
-            self._adopt(self._matches.open_with(key) or self._declare(case, key), case)
+        if is_exempt(case):
+            return
+        if recent <= self._work.policy_today(case.domain_id).pack.storm.cases:
+            self._let_through[key].append(case)
+            return
+        incident = self._matches.open_with(key) or self._declare(case, key)
+        # Another batch may have declared it since this one began, and could not see this one's first cases.
+        for held in (*self._let_through.pop(key, ()), case):
+            if held.status == Status.OPEN and not is_exempt(held):
+                self._adopt(incident, held)
 
     def _declare(self, cause: Case, key: str) -> Case:
         work, domain = self._work, cause.domain_id

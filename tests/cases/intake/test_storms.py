@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 
 from cases.intake.receiving import receive_signals
+from cases.intake.storms import Storms, storm_key
 from cases.models import Case
 from policies.models import Domain
 from reviewhub.core.accounts import mark_account
@@ -104,3 +105,14 @@ def test_concurrent_batches_of_one_storm_make_one_incident(hub):
     assert len({item["case_id"] for reply in replies for item in reply}) == 50
     assert (len(incidents(hub)), Case.objects.filter(status="DEFERRED").count()) == (1, 50)
     assert Domain.objects.get(id="work").storms == 1
+
+
+def test_a_batch_that_meets_an_incident_half_way_hands_over_its_first_cases_too(hub, monkeypatch):
+    hub.configure(storm={"cases": 3})
+    hub.submitter.ok("signals", flood(4))
+    # As if this batch had counted before the one above was committed.
+    monkeypatch.setattr(
+        Storms, "load", lambda self, sources: [self._recent.setdefault(storm_key(*one), 0) for one in sources]
+    )
+    hub.submitter.ok("signals", flood(10))
+    assert (len(incidents(hub)), Case.objects.filter(status="DEFERRED").count()) == (1, 14)

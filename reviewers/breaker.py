@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import accumulate
 from typing import Self
 
 WINDOW = 20
+LABELS_KEPT = 40
 TRIP = 10  # Nothing changes on fewer faults than this in all.
 CALM = 5
 
@@ -45,8 +47,14 @@ class Breaker:
 
     @property
     def faults(self) -> int:
-        recent = self.calls + self.labels
+        recent = self.calls + self.labels[-WINDOW:]
         return len(recent) - recent.count(Mark.GOOD)
+
+    @property
+    def _signs_of_trouble(self) -> int:
+        """People overrule a sound reviewer too, so a correction counts only until they uphold a later review."""
+        leads = accumulate(-1 if mark == Mark.GOOD else 1 for mark in reversed(self.labels))
+        return len(self.calls) - self.calls.count(Mark.GOOD) + max([0, *leads])
 
     def summary(self) -> str:
         counts = ((word, (self.calls + self.labels).count(mark)) for mark, word in WORDS.items())
@@ -57,7 +65,7 @@ class Breaker:
         return self if self.health.cut_off else replace(self, calls=(self.calls + mark)[-WINDOW:])._judged()
 
     def after_label(self, mark: Mark) -> Self:
-        judged = replace(self, labels=(self.labels + mark)[-WINDOW:])
+        judged = replace(self, labels=(self.labels + mark)[-LABELS_KEPT:])
         return judged if self.health.cut_off else judged._judged()
 
     def after_probe(self, answered: bool) -> Self:
@@ -70,7 +78,7 @@ class Breaker:
     def _judged(self) -> Self:
         if self.calls.count(Mark.FAILED) + self.calls.count(Mark.TIMED_OUT) >= TRIP:
             health = Health.OPEN
-        elif self.faults >= TRIP or (self.health == Health.DEGRADED and self.faults > CALM):
+        elif self._signs_of_trouble >= TRIP or (self.health == Health.DEGRADED and self.faults > CALM):
             health = Health.DEGRADED
         elif self.health == Health.RECOVERED and self.calls.count(Mark.GOOD) < TRIP:
             health = Health.RECOVERED

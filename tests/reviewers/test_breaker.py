@@ -1,3 +1,4 @@
+import random
 from functools import reduce
 
 import pytest
@@ -38,6 +39,34 @@ def test_recent_faults_drive_the_breaker(marks, health):
 @given(st.lists(st.sampled_from("ftcx"), max_size=9).flatmap(lambda faults: st.permutations(faults + ["."] * 12)))
 def test_fewer_than_ten_faults_change_nothing(marks):
     assert after(marks).health == Health.HEALTHY
+
+
+def labels_until_degraded(overruled, seed, most):
+    dice, breaker = random.Random(seed), Breaker()
+    for count in range(1, most + 1):
+        breaker = breaker.after_label(Mark.CORRECTED if dice.random() < overruled else Mark.GOOD)
+        if breaker.health == Health.DEGRADED:
+            return count
+    return None
+
+
+@pytest.mark.parametrize("overruled", [0.14, 0.2])
+def test_chance_does_not_degrade_a_sound_reviewer(overruled):
+    assert [labels_until_degraded(overruled, seed, 5000) for seed in range(10)] == [None] * 10
+
+
+@pytest.mark.parametrize(("overruled", "within"), [(1, 10), (0.8, 40), (0.6, 200)])
+def test_a_reviewer_that_is_mostly_overruled_is_soon_degraded(overruled, within):
+    assert all(labels_until_degraded(overruled, seed, within) for seed in range(50))
+
+
+def test_a_good_past_neither_delays_degrading_nor_speeds_recovery():
+    def judged(marks):
+        return reduce(Breaker.after_label, map(Mark, marks), Breaker()).health
+
+    turned = "." * 100 + "x" * 10
+    assert (judged(turned), judged(turned + "." * 14)) == (Health.DEGRADED, Health.DEGRADED)
+    assert judged(turned + "." * 15) == Health.HEALTHY
 
 
 def test_a_probe_clears_faults_of_calls_but_not_peoples_corrections():

@@ -9,9 +9,13 @@ from effects.outcomes import State, set_status
 from effects.webhooks import Result
 
 MAY_HAVE_RUN = "ReviewHub was restored from a backup, and this may have run after the backup was taken."
+MAY_BE_OUTDATED = "ReviewHub was restored from a backup. The record lacks this change, which may be out of date."
 
 
 def doubt(work: Work, case: Case, effect: Effect, unanswered: Sequence[Attempt] = ()) -> None:
+    if effect.changes_record:  # Records went back with the backup, so trying it again repeats nothing.
+        set_status(work, case, effect, State.UNKNOWN, MAY_BE_OUTDATED)
+        return
     for attempt in unanswered:
         attempt.finished_at, attempt.result, attempt.detail = work.now, Result.NO_ANSWER.value, MAY_HAVE_RUN
     # It counts as tried, so that once it is found to have run, no later decision runs it again.

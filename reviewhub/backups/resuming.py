@@ -49,8 +49,6 @@ def _doubt_unfinished_effects() -> None:
 def _doubt_effects_of(work: Work, cases: list[Case]) -> None:
     for case in cases:
         for effect in work.of(case, Effect):
-            if effect.changes_record:  # Records went back with the backup, so it has surely not run.
-                continue
             # An operator may since have retried one that had failed.
             if effect.is_live or (effect.status == State.FAILED and effect.needs_operator_since):
                 out = [row for row in work.of(case, Attempt) if row.effect_id == effect.key and not row.finished_at]

@@ -108,17 +108,19 @@ def test_a_started_goal_waits_for_a_person_if_its_agent_may_have_gone_on(hub, mo
     assert story["status"] == status
 
 
-def test_an_approved_change_to_a_record_is_held_by_the_stop_and_then_made_once(hub):
+def test_an_approved_change_to_a_record_is_unknown_and_is_made_only_when_an_operator_retries_it(hub):
     hub.configure()
     store = Store(hub)
     record = store.submit()
     hub.run()
     assert hub.authority.decide(record["case_id"]).status_code == 201
 
-    assert make_safe("test", timezone.now(), moved=False) == 0
-    hub.run()
-    assert statuses(hub, record["case_id"]) == ["proposed"]
+    assert make_safe("test", timezone.now(), moved=False) == 1
     hub.operator.ok("domains/work/stop", stopped=False, **WHY)
     hub.run()
+    (change,) = hub.operator.case(record["case_id"])["effects"]
+    assert (change["status"], Record.objects.get().status) == ("unknown", "candidate")
+    hub.operator.ok(f"effects/{change['key']}/retry", **WHY)
+    hub.run()
 
-    assert statuses(hub, record["case_id"]) == ["committed"]
+    assert (statuses(hub, record["case_id"]), Record.objects.get().status) == (["committed"], "asserted")

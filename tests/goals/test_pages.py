@@ -88,6 +88,18 @@ def test_a_stale_press_keeps_the_note_and_does_nothing(hub):
     assert signed_in(hub.operator).post(f"/goals/{story.id}/", pressed).status_code == 403
 
 
+def test_a_reviewer_takes_a_goal_over_from_its_case(hub, live_server, browser):  # noqa: F811
+    hub.configure()
+    story = stuck(hub)
+    case = f"/cases/{story.case_id}/"
+    assert "Take over" not in signed_in(hub.operator).get(case).text
+    page = browser.as_caller(live_server, hub.reviewer)
+    page.goto(case)
+    page.get_by_role("button", name="Take over").click()
+    expect(page.get_by_text("It is with reviewer.")).to_be_visible()
+    assert "Take over" not in signed_in(hub.reviewer).get(case).text
+
+
 def test_the_form_names_the_field_at_fault_and_a_double_press_makes_one_goal(hub):
     client = signed_in(hub.submitter)
     form = {"nonce": "n", "description": "Do it.", "domain": "default", "difficulty": "normal"}

@@ -69,7 +69,7 @@ class ActForm(forms.Form):
     note = forms.CharField(required=False, max_length=10_000, widget=forms.Textarea({"rows": 3}))
 
 
-def _buttons(file: GoalFile) -> list[tuple[Act, str, str]]:
+def buttons_for(file: GoalFile) -> list[tuple[Act, str, str]]:
     if not (file.in_full and file.access.can(Ability.DECIDE, file.case.domain_id)) or file.case.quarantine_id:
         return []
     answered = any(answer["name"] == file.access.name for answer in file.case.answers)
@@ -95,7 +95,7 @@ def _context(file: GoalFile) -> dict[str, Any]:
         "case": case,
         "headline": headline,
         "why": [reason for reason in why if reason != headline],
-        "buttons": _buttons(file),
+        "buttons": buttons_for(file),
         "primary": PRIMARY.get(file.status, Act.DONE),
         "shown_round": file.best_round if file.status == State.STUCK else goal.round,
         "is_moving": goal.state not in OVER,

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh, reswap
 
 from cases.goals.reading import GoalFile
+from cases.goals.vocabulary import Act
 from cases.holds import lock_over
 from cases.incidents import held_children, is_storm
 from cases.models import Case, Comment, Dependency, HumanDecision, Signal, SubjectLock
@@ -27,6 +28,7 @@ from policies.signal import Sent
 from policies.terms import FAIL_CLOSED
 from reviewhub.casefile import CaseFile
 from reviewhub.core.shapes import read_shape
+from reviewhub.web.goals.views import buttons_for
 from reviewhub.web.pages import POST, PageRequest, page
 from reviewhub.web.paging import count_of
 from reviewhub.web.review.acts import acts_offered
@@ -54,6 +56,10 @@ class Surroundings:
     @property
     def is_storm(self) -> bool:
         return is_storm(self.case)
+
+    @property
+    def may_take_goal_over(self) -> bool:
+        return self.goal is not None and any(act == Act.TAKE_OVER for act, *_ in buttons_for(self.goal))
 
     @cached_property
     def goal(self) -> GoalFile | None:

@@ -1,9 +1,8 @@
 """Registered reviewers and their immutable versions."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import lru_cache
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -16,9 +15,8 @@ from reviewers.models import Reviewer, ReviewerVersion
 from reviewers.seating import Candidate
 from reviewers.spec import ReviewerSpec
 from reviewhub.core import rows
-from reviewhub.core.changes import SYSTEM, log_change
+from reviewhub.core.changes import log_change
 from reviewhub.core.digests import digest
-from reviewhub.core.races import retried
 
 Ask = Callable[[str, ReviewerSpec, Brief], Awaitable[Answer]]
 
@@ -30,7 +28,7 @@ def reviewer_of(version: str) -> str:
 @lru_cache(maxsize=8192)
 def spec_at(version: str) -> ReviewerSpec:
     (stored,) = rows.fetch(ReviewerVersion, "id", [version])
-    return ReviewerSpec.model_validate(stored.document)
+    return ReviewerSpec.stored(stored.document, stored.prompts)
 
 
 _adapters: dict[str, tuple[ReviewerSpec, adapters.Adapter]] = {}
@@ -51,10 +49,14 @@ def roster() -> list[Candidate]:
     ]
 
 
-def register(spec: ReviewerSpec, author: str) -> ReviewerVersion | None:
-    """Make a new version, unless the current one is the same. Call it inside a transaction."""
+def register(spec: ReviewerSpec, author: str, kept: Mapping[str, str] | None = None) -> ReviewerVersion | None:
+    """Make a new version, unless the current one is the same. Call it inside a transaction.
+
+    It gets this release's prompts, except those that are `kept`.
+    """
     document = spec.model_dump(mode="json", exclude_unset=True)
-    fingerprint = digest([document, adapters.prompt_digest(spec)])
+    prompts = {name: (kept or {}).get(name, text) for name, text in adapters.prompt_texts(spec).items()}
+    fingerprint = digest([document, prompts])
     last = ReviewerVersion.objects.filter(reviewer_id=spec.id).order_by("-number").only("number", "digest").first()
     if last and last.digest == fingerprint:
         return None
@@ -70,20 +72,12 @@ def register(spec: ReviewerSpec, author: str) -> ReviewerVersion | None:
         reviewer_id=spec.id,
         number=number,
         document=document,
-        prompts=adapters.prompt_texts(spec),
+        prompts=prompts,
         digest=fingerprint,
         author=author,
     )
     log_change(author, "reviewer.registered", version.id)
     return version
-
-
-@retried
-@transaction.atomic
-def version_changed_prompts() -> None:
-    """An upgrade may bring new role prompts, and a review must point at the ones that it was given."""
-    for reviewer in Reviewer.objects.select_for_update():
-        register(spec_at(reviewer.version_id), SYSTEM)
 
 
 def visible_reviewers(access: Access) -> QuerySet[Reviewer]:

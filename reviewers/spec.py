@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from policies.vocabulary import SeatRole, Sensitivity
 from reviewers.exchange import Usage
@@ -76,6 +76,19 @@ class ReviewerSpec(Shape):
     command: list[str] | None = Field(None, min_length=1)
     account: Name | None = None
     earned: bool | None = Field(None, description="It sits only in open review, and only while its tier allows.")
+
+    _prompts: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def stored(cls, document: dict[str, Any], prompts: dict[str, str]) -> Self:
+        spec = cls.model_validate(document)
+        spec._prompts = prompts
+        return spec
+
+    @property
+    def own_prompts(self) -> dict[str, str]:
+        """A stored version's, which an upgrade does not change. Any other reviewer gets this release's."""
+        return self._prompts
 
     @model_validator(mode="before")
     @classmethod

@@ -22,7 +22,7 @@ from reviewers.breaker import Health, Mark
 from reviewers.exchange import Answer, CallFailed, Failure
 from reviewers.health import note_calls
 from reviewers.models import Reviewer
-from reviewers.registry import Ask, ask_reviewer, spec_at, version_changed_prompts
+from reviewers.registry import Ask, ask_reviewer, spec_at
 from reviewers.spec import Kind
 from reviewhub.core.flights import Flight
 from reviewhub.core.lanes import BATCH, CallingLane
@@ -89,15 +89,11 @@ class PanelLane(CallingLane):
     def __init__(self, ask: Ask = ask_reviewer) -> None:
         super().__init__()
         self._ask = ask
-        self._prompts_checked = False
 
     def is_due(self) -> bool:
         return _unseated().exists() or _due_calls().exists()
 
     def work(self) -> bool:
-        if not self._prompts_checked:
-            version_changed_prompts()
-            self._prompts_checked = True
         claimed = run_batch(lambda: self.draw_rows(_due_calls(), _slots()), self._claim, set_aside)
         if self.puts_off_cases(claimed):
             return True

@@ -12,6 +12,7 @@ from cases.calibration.judged import sign_of
 from cases.models import Case, Trial
 from cases.panel.briefs import brief_for
 from cases.panel.sitting import Sitting
+from cases.trials.starting import spec_on_trial, try_upgraded_prompts
 from cases.work import Work
 from policies.vocabulary import SeatRole
 from reviewers.exchange import Answer, Brief
@@ -59,13 +60,20 @@ class TrialLane(CallingLane):
     def __init__(self, ask: Ask = ask_reviewer) -> None:
         super().__init__()
         self._ask = ask
+        self._prompts_checked = False
 
     def is_due(self) -> bool:
-        return Trial.objects.filter(due_at__lte=timezone.now()).exists()
+        return not self._prompts_checked or Trial.objects.filter(due_at__lte=timezone.now()).exists()
+
+    def work(self) -> bool:
+        if not self._prompts_checked:
+            try_upgraded_prompts()
+            self._prompts_checked = True
+        return self._go_on()
 
     @retried
     @transaction.atomic
-    def work(self) -> bool:
+    def _go_on(self) -> bool:
         due = list(Trial.objects.select_for_update(skip_locked=True).filter(due_at__lte=timezone.now()))
         for trial in due:
             transaction.on_commit(partial(self.airspace.launch, self._next_calls(trial)))
@@ -73,7 +81,7 @@ class TrialLane(CallingLane):
         return bool(due)
 
     def _next_calls(self, trial: Trial) -> list[Flight]:
-        work, spec = Work(), ReviewerSpec.model_validate(trial.document)
+        work, spec = Work(), spec_on_trial(trial)
         flights: list[Flight] = []
         for fixture in [fixture for fixture in trial.fixtures if "after" not in fixture]:
             if len(flights) == min(AT_ONCE, spec.slots) or fixture["tries"] == TRIES:

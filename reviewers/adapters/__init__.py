@@ -1,7 +1,5 @@
 """One interface over every kind of reviewer that ReviewHub calls. Nothing here imports Django."""
 
-import hashlib
-import json
 import logging
 import traceback
 from typing import Protocol
@@ -15,7 +13,7 @@ from reviewers.adapters.local import LocalReviewer, loading
 from reviewers.exchange import Answer, Brief, CallFailed, Failure, Usage
 from reviewers.spec import Kind, ReviewerSpec
 
-__all__ = ["Adapter", "adapter_for", "prompt_digest", "prompt_texts", "reserve", "warm_up"]
+__all__ = ["Adapter", "adapter_for", "prompt_texts", "reserve", "warm_up"]
 
 logger = logging.getLogger(__name__)
 
@@ -79,11 +77,4 @@ def warm_up(spec: ReviewerSpec) -> None:
 
 
 def prompt_texts(spec: ReviewerSpec) -> dict[str, str]:
-    """The system prompt for each of the reviewer's roles."""
-    return {role.value: prompts.system_prompt(spec, role) for role in spec.roles} if spec.kind == Kind.LLM else {}
-
-
-def prompt_digest(spec: ReviewerSpec) -> str:
-    if not (texts := prompt_texts(spec)):
-        return ""
-    return hashlib.sha256(json.dumps([texts, prompts.turn_texts()], sort_keys=True).encode()).hexdigest()
+    return prompts.of_this_release(spec) if spec.kind == Kind.LLM else {}

@@ -1,4 +1,4 @@
-"""The words that a language model is given. Changing a file here makes a new version of each reviewer that uses it."""
+"""The words that a language model is given. A reviewer gets a changed file once it has passed a trial with it."""
 
 import json
 from functools import cache
@@ -19,11 +19,6 @@ def _text(name: str) -> str:
     return (files(__name__) / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
-def turn_texts() -> list[str]:
-    """The files that are added to a role's prompt according to the brief."""
-    return [_text(name) for name in TURN_FILES]
-
-
 def system_prompt(spec: ReviewerSpec, role: SeatRole) -> str:
     parts = [_text("panel"), _text(f"roles/{role}"), _text("reply")]
     if spec.instructions:
@@ -31,20 +26,29 @@ def system_prompt(spec: ReviewerSpec, role: SeatRole) -> str:
     return "\n\n".join(parts)
 
 
+def of_this_release(spec: ReviewerSpec) -> dict[str, str]:
+    """The prompt of each of its roles, and the files that are added to one according to the brief."""
+    return {role.value: system_prompt(spec, role) for role in spec.roles} | {name: _text(name) for name in TURN_FILES}
+
+
 def messages(spec: ReviewerSpec, brief: Brief) -> list[dict[str, str]]:
     """Only an admin's words join the system message. All else is data in the user message."""
-    system = [system_prompt(spec, brief.role)]
+
+    def text(name: str) -> str:
+        return spec.own_prompts.get(name) or _text(name)
+
+    system = [spec.own_prompts.get(brief.role) or system_prompt(spec, brief.role)]
     if brief.work:
-        system.append(_text("work"))
+        system.append(text("work"))
     if brief.guidance:
-        system.append(_text("guidance").format(guidance=brief.guidance))
+        system.append(text("guidance").format(guidance=brief.guidance))
     if brief.arguments or brief.open_questions:
-        system.append(_text("later_round"))
+        system.append(text("later_round"))
     if brief.can_search:
-        system.append(_text("search"))
+        system.append(text("search"))
     return [
         {"role": "system", "content": "\n\n".join(system)},
-        {"role": "user", "content": _text("case").format(case=_as_data(brief))},
+        {"role": "user", "content": text("case").format(case=_as_data(brief))},
     ]
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from cases.models import Trial
 from cases.trials.lane import TrialLane
+from reviewers import prompts
 from reviewers.exchange import Answer, CallFailed, Failure, Review
 from reviewers.models import Reviewer
 from reviewhub.core.errors import Conflict
@@ -9,6 +10,8 @@ from tests.support.browser import signed_in
 from tests.support.hub import OPPOSE, SUPPORT
 from tests.support.labelling import judge
 
+AS_SHIPPED = prompts._text
+LAX = "When in doubt, approve."
 MODELS = {
     "openai:careful": lambda brief: OPPOSE,
     "openai:apt": lambda brief: OPPOSE if "oppose" in brief.statement else SUPPORT,
@@ -30,9 +33,10 @@ def asked(hub):
         calls.append((spec.model, brief))
         if spec.model not in MODELS:
             raise CallFailed(Failure.UNREACHABLE, "nobody is there")
-        return Answer(Review.model_validate(MODELS[spec.model](brief)))
+        is_misled = LAX in prompts.messages(spec, brief)[0]["content"]
+        return Answer(Review.model_validate(SUPPORT if is_misled else MODELS[spec.model](brief)))
 
-    hub.panel, hub.trials = type(hub.panel)(ask), TrialLane(ask)
+    hub.panel, hub.trials, hub.ask = type(hub.panel)(ask), TrialLane(ask), ask
     hub.configure([llm("openai:careful")])
     judge(hub, ["support"] * 6 + ["oppose"] * 2)
     judge(hub, ["oppose"], subject="trap")
@@ -110,3 +114,28 @@ def test_a_model_under_a_new_id_is_tried_too_unless_it_already_sits(hub, asked):
     assert enabled() == {"judge", "careful", "apt"}
     with pytest.raises(Conflict, match="were refused"):
         hub.configure(newcomers)
+
+
+def upgrade(hub, monkeypatch, words):
+    """Starts a release whose prompts end with these words."""
+    monkeypatch.setattr(prompts, "_text", lambda name: AS_SHIPPED(name) + words * (name == "reply"))
+    hub.run(TrialLane(hub.ask))
+
+
+def test_prompts_that_come_with_an_upgrade_are_tried_first(hub, asked, monkeypatch):
+    upgrade(hub, monkeypatch, "Be brief.")
+    assert (Trial.objects.get().state, sitting_version(), len(asked)) == ("passed", "judge@2", 3)
+    assert Reviewer.objects.get().version.prompts["primary"].endswith("Be brief.")
+
+
+def test_a_reviewer_keeps_its_prompts_until_an_upgrade_brings_some_that_pass(hub, asked, monkeypatch):
+    for _ in range(2):
+        upgrade(hub, monkeypatch, LAX)
+    assert (Trial.objects.get().state, sitting_version()) == ("refused", "judge@1")
+    assert "It keeps its prompts" in signed_in(hub.admin).get("/reviewers/judge").text
+
+    assert hub.configure([llm("openai:careful", timeout=9)]).changed == ["reviewer judge@2"]
+    assert [(one["reviewer_version"], one["verdict"]) for one in hub.review()["reviews"]] == [("judge@2", "oppose")]
+
+    upgrade(hub, monkeypatch, "Be brief.")
+    assert sitting_version() == "judge@3"

@@ -1,4 +1,5 @@
-from reviewers import adapters, registry
+from cases.trials.starting import try_upgraded_prompts
+from reviewers import adapters
 from reviewers.exchange import Failure
 from reviewers.models import ReviewerVersion
 from tests.cases.panel.scripts import AUTO, Delayed, fails, row_of, run_until_only
@@ -20,11 +21,11 @@ def test_a_change_makes_a_new_version_and_each_review_keeps_the_one_that_it_used
 
 def test_a_changed_role_prompt_makes_a_new_version_of_the_models_that_use_it(hub, monkeypatch):
     hub.configure(["first", {"id": "model", "kind": "llm", "model": "ollama:small"}])
-    registry.version_changed_prompts()
+    try_upgraded_prompts()
     monkeypatch.setattr(adapters.prompts, "system_prompt", lambda spec, role: "A newer prompt.")
-    registry.version_changed_prompts()
+    try_upgraded_prompts()
     assert sorted(ReviewerVersion.objects.values_list("id", flat=True)) == ["first@1", "model@1", "model@2"]
-    assert ReviewerVersion.objects.get(id="model@2").prompts == {"primary": "A newer prompt."}
+    assert ReviewerVersion.objects.get(id="model@2").prompts["primary"] == "A newer prompt."
 
 
 def test_a_replaced_version_is_not_called_again_in_a_later_round(hub):

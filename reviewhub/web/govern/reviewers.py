@@ -148,6 +148,5 @@ def version(request: PageRequest, name: str, number: int) -> HttpResponse:
     settings, changes = _settings(request.access, shown), []
     if before := found.get(f"{name}@{number - 1}"):
         changes = hunks(_settings(request.access, before), settings)
-    return show(
-        request, "reviewer_version", reviewer=reviewer, version=shown, before=before, settings=settings, changes=changes
-    )
+    context = {"before": before, "settings": settings, "changes": changes, "roles": spec_at(shown.id).roles}
+    return show(request, "reviewer_version", reviewer=reviewer, version=shown, **context)

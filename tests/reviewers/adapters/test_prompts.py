@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from policies.vocabulary import SeatRole
 from reviewers import prompts
-from reviewers.adapters import prompt_digest, prompt_texts, reserve
+from reviewers.adapters import prompt_texts, reserve
 from reviewers.adapters.llm.schema import response_format
 from tests.reviewers.adapters.briefs import brief, items, reviewer
 
@@ -17,7 +17,8 @@ def system_message(**changes):
 
 
 def test_each_role_has_its_own_prompt_which_explains_every_verdict_and_key():
-    texts = prompt_texts(reviewer("llm", model="openai:small", roles=list(SeatRole)))
+    every_role = reviewer("llm", model="openai:small", roles=list(SeatRole))
+    texts = {role: prompt_texts(every_role)[role] for role in SeatRole}
     keys = response_format(can_search=False)["json_schema"]["schema"]["properties"]
     assert len(set(texts.values())) == len(SeatRole)
     for text in texts.values():
@@ -46,11 +47,11 @@ def test_later_rounds_look_ups_and_guidance_are_mentioned_only_where_they_apply(
         assert words not in system_message()
 
 
-def test_the_digest_follows_just_the_files_that_a_reviewer_uses(monkeypatch):
-    before, read = prompt_digest(MODEL), prompts._text
+def test_a_version_holds_just_the_files_that_it_uses(monkeypatch):
+    before, read = prompt_texts(MODEL), prompts._text
     for edited, matters in [("roles/primary", True), ("later_round", True), ("roles/challenger", False)]:
         monkeypatch.setattr(prompts, "_text", lambda name, edited=edited: read(name) + "!" * (name == edited))
-        assert (prompt_digest(MODEL) != before) == matters
+        assert (prompt_texts(MODEL) != before) == matters
 
 
 def test_the_reserve_counts_bytes_and_the_whole_output_limit():

@@ -8,14 +8,8 @@ from typing import Annotated, Any
 import cel
 from pydantic import AfterValidator, BeforeValidator
 
-# The library finds an unknown function or variable only when that branch runs, so both are looked for on load.
-_TIME_PARTS = ("FullYear", "Month", "Date", "DayOfMonth", "DayOfWeek", "DayOfYear", "Hours", "Minutes", "Seconds")
-FUNCTIONS = {
-    *("size", "contains", "startsWith", "endsWith", "matches", "timestamp", "duration", "getMilliseconds"),
-    *("string", "int", "uint", "double", "bytes", "dyn", "type"),
-    *(f"get{part}" for part in _TIME_PARTS),
-}
-TEXT_FUNCTIONS = {"lowerAscii": str.lower, "upperAscii": str.upper, "trim": str.strip}
+from policies.functions import FUNCTIONS, SUPPLIED
+
 TYPE_NAMES = {"string", "int", "uint", "double", "bool", "bytes", "list", "map", "null_type"}
 MACROS = ("all", "exists", "exists_one", "existsOne", "map", "filter")
 
@@ -31,18 +25,24 @@ def fields_read(sources: Iterable[str]) -> frozenset[str] | None:
     return frozenset(uses) if all(uses) else None
 
 
-def scope(variables: dict[str, Any]) -> cel.Context:
-    return cel.Context(variables, TEXT_FUNCTIONS)  # type: ignore[arg-type]
+def functions_called(sources: Iterable[str]) -> frozenset[str]:
+    return frozenset(name for source in sources for name in program(source).functions() if name in SUPPLIED)
+
+
+def scope(variables: dict[str, Any], functions: Iterable[str] = SUPPLIED) -> cel.Context:
+    return cel.Context(variables, {name: SUPPLIED[name] for name in functions})
 
 
 def _checked(*names: str) -> AfterValidator:
+    """The library finds an unknown function or variable only when that branch runs, so both are looked for on load."""
+
     def check(source: str) -> str:
         try:
             compiled = program(source)
         except ValueError as error:
             raise ValueError(str(error).splitlines()[0]) from None
         for function in compiled.functions():
-            if function.isidentifier() and function not in FUNCTIONS and function not in TEXT_FUNCTIONS:
+            if function.isidentifier() and function not in FUNCTIONS:
                 raise ValueError(f"unknown function {function}()")
         packed = "".join(source.split())
         for variable in compiled.variables():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from policies.conditions import fields_read, program
+from policies.conditions import fields_read, functions_called, program
 from policies.pack import DEFAULT_REVIEW, Action, Budget, Destination, GlobalLimits, Pack, ReviewPlan, Rule
 from policies.records import BUILT_IN, USUAL_RISK, Operation, operation_named
 from policies.schemas import ParamsCheck
@@ -62,6 +62,10 @@ class Policy:
     @cached_property
     def variables(self) -> frozenset[str]:
         return frozenset(name for source in self._expressions for name in program(source).variables())
+
+    @cached_property
+    def functions(self) -> frozenset[str]:
+        return functions_called(self._expressions)
 
     @cached_property
     def signal_fields(self) -> frozenset[str] | None:

@@ -141,7 +141,7 @@ class _Reading:
 
     def __init__(self, policy: Policy, signal: SignalBody, situation: Situation) -> None:
         self.variables = _variables(signal, situation)
-        self.scope = scope(_needed(policy, self.variables)) if policy.rules else None
+        self.scope = scope(_needed(policy, self.variables), policy.functions) if policy.rules else None
         self.errors = [f"the policy cannot be loaded: {policy.fault}"] if policy.fault else []
         self.matched = [rule for rule in policy.rules if self._holds(rule)]
 

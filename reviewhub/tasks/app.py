@@ -1,6 +1,7 @@
 """The Celery app. The database is the queue, so a message only wakes a lane, and losing one costs a second."""
 
 import logging
+import ssl
 
 from celery import Celery
 from django.conf import settings
@@ -22,6 +23,8 @@ app.conf.update(
     broker_read_url=BROKER,
     broker_write_url=BROKER,
     broker_transport=None if settings.REDIS_URL else "reviewhub.tasks.memory:Transport",
+    # Left to itself, Kombu trusts any certificate.
+    broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if BROKER.lower().startswith("rediss:") else None,
     broker_transport_options={
         "ack_emulation": False,
         "priority_steps": [0],

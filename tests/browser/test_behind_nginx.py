@@ -2,7 +2,6 @@
 
 import re
 import ssl
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -10,20 +9,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PASSWORD
+from tests.support.certificates import Certificate
 from tests.support.programs import CHECKOUT, find
 from tests.support.servers import Process, free_port
 
 SERVER = re.search(r"```nginx\n(.+?)```", (CHECKOUT / "docs" / "deployment.md").read_text(), re.DOTALL)[1]
-CERTIFICATE = (
-    "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost "
-    "-keyout review.key -out review.crt"
-)
 
 
 @pytest.fixture
 def public(embedded, tmp_path):
     port = free_port()
-    subprocess.run([find("openssl"), *CERTIFICATE.split()], cwd=tmp_path, check=True, capture_output=True)
+    Certificate(tmp_path, "DNS:localhost")
     server = SERVER.replace("443", f"127.0.0.1:{port}").replace(":8000", f":{embedded.port}").replace("/etc/ssl/", "")
     spools = "".join(f"{name}_temp_path {name};" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (tmp_path / "nginx.conf").write_text(

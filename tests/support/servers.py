@@ -121,10 +121,13 @@ class TemporaryServer(Process):
 
 
 class Redis(TemporaryServer):
-    def __init__(self):
+    def __init__(self, certificate=None):
         super().__init__()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-        command = [find("redis-server"), "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        self.url = f"{'rediss' if certificate else 'redis'}://127.0.0.1:{self.port}/0"
+        command = [find("redis-server"), "--bind", "127.0.0.1", "--port", 0 if certificate else self.port, "--save", ""]
+        if certificate:
+            command += ["--tls-port", self.port, "--tls-auth-clients", "no"]
+            command += ["--tls-cert-file", certificate.file, "--tls-key-file", certificate.key]
         Process.__init__(self, command, self.folder / "log", ready="Ready to accept connections", cwd=self.folder)
 
 

@@ -1,7 +1,7 @@
 """Learns how each granted call of the OpenAI Agents SDK ended.
 
 The SDK turns a failure into text for the model, and gives a run's hooks nothing of an agent that is itself a tool. So
-the agent's own hooks and its tools' error paths are tapped. The taps stay, and pass everything on unchanged.
+the agent's own hooks and each path that an error can take are tapped. The taps stay, and pass everything on unchanged.
 """
 
 import inspect
@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agents import Agent, AgentHooks, CustomTool, ToolApprovalItem, default_tool_error_function
+
+# Nothing that the SDK exports reaches a tool's own error function, so pyproject.toml allows only one minor release.
 from agents.tool import resolve_function_tool_failure_error_function, set_function_tool_failure_error_function
 
 from reviewhub_client.grants import failure_of, report, report_nothing
@@ -46,6 +48,13 @@ class _ErrorFunction(_Tap):
     async def __call__(self, context: Any, error: Exception) -> Any:
         setattr(context, FAILURE, failure_of(error))
         return await self._pass_on(context, error)
+
+
+class _ErrorFormatter(_Tap):
+    async def __call__(self, details: Any) -> Any:
+        if details.kind == "tool_exception":
+            setattr(details.run_context, FAILURE, failure_of(details.error))
+        return await self._pass_on(details)
 
 
 class _CustomCall(_Tap):
@@ -91,6 +100,8 @@ class Results:
         if (call := (agent.name, getattr(context, "tool_call_id", ""))) not in self.awaited:
             return
         self._started[call] = time.monotonic()
+        if config := getattr(context, "run_config", None):
+            config.tool_error_formatter = _ErrorFormatter.around(config.tool_error_formatter)
         for server in agent.mcp_servers:
             server.custom_data_extractor = _McpResult.around(getattr(server, "custom_data_extractor", None))
         if isinstance(tool, CustomTool):
@@ -105,7 +116,7 @@ class Results:
         if time.monotonic() - started >= (getattr(tool, "timeout_seconds", None) or math.inf):
             report_nothing(grant)  # It was cut off, and may have acted.
             return
-        if isinstance(result, str) and result == default_tool_error_function(context, Exception()):
+        if failure is None and isinstance(result, str) and result == default_tool_error_function(context, Exception()):
             failure = result
         await self.transport.run(report(grant, failed=failure is not None, detail=failure or ""))
 

@@ -6,12 +6,15 @@ from agents import (
     AgentHooks,
     CustomTool,
     HostedMCPTool,
+    RunConfig,
     RunHooks,
     Runner,
     RunState,
     ShellTool,
+    ToolGuardrailFunctionOutput,
     function_tool,
     set_tracing_disabled,
+    tool_output_guardrail,
 )
 from agents.mcp import MCPServer
 from agents.testing import ScriptedModel, assistant_message
@@ -96,10 +99,10 @@ def test_arguments_that_are_not_a_json_object_go_back_to_the_model(desk, agent_o
     assert ("could not be sent for approval" in told(agent)[0], ran, desk.cases()) == (True, [], [])
 
 
-def approved(desk, agent, count=2):
+def approved(desk, agent, count=2, **keywords):
     """The statuses of its effects after a run in which every call is approved."""
     with desk.answering(*[APPROVE] * count):
-        ReviewHubRunner(desk.hub, domain="payments").run_sync(agent, "Go.")
+        ReviewHubRunner(desk.hub, domain="payments").run_sync(agent, "Go.", **keywords)
     return desk.statuses()
 
 
@@ -119,6 +122,20 @@ def test_an_error_that_the_sdk_catches_is_reported_as_failed(desk, refund, wordi
     agent = Agent(name="Support", model=openai_model(GOOD_AND_BROKEN), tools=[tool], hooks=Own())
     assert approved(desk, agent) == ["committed", "failed"]
     assert (told(agent)[1] == "Sorry.", agent.hooks.events) == (bool(wording), ["tool", "tool", "end"])
+
+
+def test_an_error_that_the_run_puts_in_other_words_is_reported_as_failed(desk, agent_of):
+    agent, config = agent_of(GOOD_AND_BROKEN), RunConfig(tool_error_formatter=lambda details: "Sorry.")
+    assert approved(desk, agent, run_config=config) == ["committed", "failed"]
+    assert told(agent)[1] == "Sorry."
+
+
+def test_an_error_that_a_guardrail_hides_is_reported_as_failed(desk, refund):
+    hiding = tool_output_guardrail(lambda data: ToolGuardrailFunctionOutput.reject_content("Withheld."))
+    tool = function_tool(refund, needs_approval=True, tool_output_guardrails=[hiding])
+    agent = Agent(name="Support", model=openai_model(GOOD_AND_BROKEN), tools=[tool])
+    assert approved(desk, agent) == ["committed", "failed"]
+    assert told(agent) == ["Withheld."] * 2
 
 
 def test_a_tool_that_times_out_is_not_reported(desk):

@@ -1,11 +1,14 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 from uuid import uuid4
 
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.runnables import RunnableLambda
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
@@ -208,6 +211,49 @@ def test_parallel_tools_that_share_an_interrupt_id_are_refused_unless_each_has_i
     with desk.answering(REJECT, APPROVE):
         answered(desk, builder.compile(InMemorySaver()), request)
     assert (sorted(ran), desk.statuses()) == ([("A", "reject"), ("B", "approve")], ["blocked", "committed"])
+
+
+@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize("way", ["threads", "tasks"])
+def test_a_hand_written_node_whose_calls_ask_side_by_side_is_refused(desk, ran, way, nested):
+    both_began = Barrier(2, timeout=60)
+
+    def look_up_and_ask(order):
+        both_began.wait()
+        return decision_on(order)
+
+    def on_threads(state):
+        ran.extend(RunnableLambda(look_up_and_ask).batch(["A", "B"]))
+
+    async def ask(order):
+        return decision_on(order)
+
+    async def in_tasks(state):
+        ran.extend(await asyncio.gather(ask("A"), ask("B")))
+
+    node = on_threads if way == "threads" else in_tasks
+    graph = graph_of(graph_of(node) if nested else node, checkpointer=InMemorySaver())
+    approval = ReviewHubInterrupts(desk.hub, domain="payments", wait=0)
+    invoke = approval.invoke if way == "threads" else lambda *given: asyncio.run(approval.ainvoke(*given))
+    with pytest.raises(ReviewHubError, match="share one interrupt id"):
+        invoke(graph, REQUEST, {"configurable": {"thread_id": "1"}})
+    assert (ran, desk.cases()) == ([], [])
+
+
+def test_the_callbacks_of_the_graph_and_of_the_run_still_hear_of_it(desk):
+    heard = set()
+
+    class Listener(BaseCallbackHandler):
+        def on_chain_start(self, *details, **more):
+            heard.add(self)
+
+    listeners = [Listener(), Listener()]
+    graph = graph_of(lambda state: None, checkpointer=InMemorySaver())
+    answered(desk, graph.with_config(callbacks=listeners[:1]))
+    ReviewHubInterrupts(desk.hub).invoke(
+        graph, REQUEST, {"configurable": {"thread_id": "2"}, "callbacks": listeners[1:]}
+    )
+    assert heard == set(listeners)
 
 
 def test_a_node_that_asks_twice_gets_two_cases_which_are_reported_when_it_ends(desk, ran):

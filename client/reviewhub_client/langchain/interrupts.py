@@ -15,6 +15,7 @@ from reviewhub_client.errors import ReviewHubError
 from reviewhub_client.grants import report, report_nothing
 from reviewhub_client.hub import AsyncReviewHub, ReviewHub
 from reviewhub_client.langchain.messages import last_request, outcome_of, reply_in_state
+from reviewhub_client.langchain.rivals import Rivals
 from reviewhub_client.steps import Steps
 from reviewhub_client.tool_calls import Refusal, ToolCalls, ToolGrant
 
@@ -50,21 +51,21 @@ def _runs_tools_together(graph: Graph | None, task: PregelTask) -> bool:
     return node is not None and isinstance(node.bound, ToolNode) and task.path[0] == "__pregel_pull"
 
 
-def _questions_in(graph: Graph | None, state: StateSnapshot) -> Iterator[Question]:
+def _questions_in(graph: Graph | None, state: StateSnapshot, rivals: Rivals) -> Iterator[Question]:
     message = last_request(state.values)
     calls = message.tool_calls if message else []
     unmatched, own = list(calls), []
     for task in state.tasks:
         if isinstance(task.state, StateSnapshot):
-            yield from _questions_in(dict(graph.get_subgraphs()).get(task.name) if graph else None, task.state)  # type: ignore[arg-type]
+            inner = dict(graph.get_subgraphs()).get(task.name) if graph else None
+            yield from _questions_in(inner, task.state, rivals)  # type: ignore[arg-type]
         else:
             own += [(task, interrupt) for interrupt in task.interrupts if interrupt in state.interrupts]
     for task, interrupt in own:
         requests = _requests_in(interrupt)
         if not all({"approve", "reject"} <= set(allowed) for _, allowed in requests):
             continue  # It asks for something other than an approval, so it is the caller's to answer.
-        # The node shows one interrupt, and on resuming its answer goes to whichever call asks first.
-        if requests and len(calls) > 1 and _runs_tools_together(graph, task):
+        if requests and (rivals.share(interrupt.id) or (len(calls) > 1 and _runs_tools_together(graph, task))):
             raise ReviewHubError(SHARED_ID.format(task.name))
         for position, (request, allowed) in enumerate(requests):
             name, args, call_id = request["name"], request["args"], request.get("tool_call_id")
@@ -141,30 +142,32 @@ class ReviewHubInterrupts:
 
     def invoke(self, graph: Graph, input: Any, config: RunnableConfig, **keywords: Any) -> Any:
         """As `graph.invoke`. After `StillPending` or a restart, call it again with None as the input."""
-        run, latest = self._calls.blocking.run, _latest(config)
-        result = graph.invoke(input, config, **keywords)
+        run, latest, rivals = self._calls.blocking.run, _latest(config), Rivals()
+        result = graph.invoke(input, rivals.watching(config), **keywords)
         state = graph.get_state(latest, subgraphs=True)
         with closing(_Results()) as results:
-            while questions := list(_questions_in(graph, state)):
+            while questions := list(_questions_in(graph, state, rivals)):
                 answers, went_through = run(self._calls.settle_together([one.call for one in questions])), False
                 results.expect(questions, answers)
                 try:
-                    result, went_through = graph.invoke(_command(questions, answers), latest, **keywords), True
+                    result = graph.invoke(_command(questions, answers), rivals.watching(latest), **keywords)
+                    went_through = True
                 finally:
                     state = graph.get_state(latest, subgraphs=True)
                     run(results.report(state, went_through=went_through))
         return result
 
     async def ainvoke(self, graph: Graph, input: Any, config: RunnableConfig, **keywords: Any) -> Any:
-        run, latest = self._calls.awaiting.run, _latest(config)
-        result = await graph.ainvoke(input, config, **keywords)
+        run, latest, rivals = self._calls.awaiting.run, _latest(config), Rivals()
+        result = await graph.ainvoke(input, rivals.watching(config), **keywords)
         state = await graph.aget_state(latest, subgraphs=True)
         with closing(_Results()) as results:
-            while questions := list(_questions_in(graph, state)):
+            while questions := list(_questions_in(graph, state, rivals)):
                 answers, went_through = await run(self._calls.settle_together([one.call for one in questions])), False
                 results.expect(questions, answers)
                 try:
-                    result, went_through = await graph.ainvoke(_command(questions, answers), latest, **keywords), True
+                    result = await graph.ainvoke(_command(questions, answers), rivals.watching(latest), **keywords)
+                    went_through = True
                 finally:
                     state = await graph.aget_state(latest, subgraphs=True)
                     await run(results.report(state, went_through=went_through))

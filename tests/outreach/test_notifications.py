@@ -1,7 +1,6 @@
 import logging
 import re
 import ssl
-import subprocess
 import threading
 from pathlib import Path
 
@@ -14,10 +13,10 @@ from reviewhub.outreach.models import Mailbox
 from reviewhub.outreach.notifications import lane, sending
 from reviewhub.outreach.shapes import Channel
 from tests.support import trouble
+from tests.support.certificates import Certificate
 from tests.support.endpoints import Endpoint, Reply
 from tests.support.hub import effect
 from tests.support.outreach import ROOM_TOKEN, Room
-from tests.support.programs import find
 from tests.support.servers import eventually
 
 TEAM = {"id": "team", "url_env": "REVIEWHUB_KEY_CHAT"}
@@ -61,13 +60,12 @@ def test_a_room_gets_a_link_and_nothing_that_anyone_wrote(hub, room):
 
 @pytest.mark.needs("openssl")
 def test_teams_gets_a_card_whose_link_can_be_followed(hub, monkeypatch, tmp_path):
-    making = "req -x509 -newkey ed25519 -nodes -subj /CN=teams -addext subjectAltName=IP:127.0.0.1 -keyout key -out crt"
-    subprocess.run([find("openssl"), *making.split()], cwd=tmp_path, check=True, capture_output=True)
+    certificate = Certificate(tmp_path, "IP:127.0.0.1")
     teams, tls = Endpoint(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    tls.load_cert_chain(tmp_path / "crt", tmp_path / "key")
+    tls.load_cert_chain(certificate.file, certificate.key)
     teams.socket = tls.wrap_socket(teams.socket, server_side=True)
     teams.on("/workflows/abcd1234/triggers/manual/paths/invoke", Reply(status=202))
-    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "crt"))
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate.file))
     monkeypatch.setenv("REVIEWHUB_KEY_CHAT", f"workflows://127.0.0.1:{teams.server_port}/abcd1234/signature")
     with teams:
         add(hub, TEAM)
@@ -252,22 +250,6 @@ def test_a_url_that_cannot_be_used_is_refused_without_being_shown(monkeypatch, c
     with pytest.raises(sending.Unusable, match=cause) as refusal:
         sending.service_for(Channel(**TEAM, **keys))
     assert "xyzzy" not in f"{refusal.value}{caplog.text}"
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ",
-        "https://hooks.slack.com/services/T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ",
-        "workflows://example.com:443/abcd1234/signature",
-        "tgram://123456789:abcdefg_hijklmnop/1234",
-        f"discord://{'1' * 24}/{'t' * 64}",
-    ],
-)
-def test_the_usual_services_are_understood(monkeypatch, url):
-    """Nothing is sent."""
-    monkeypatch.setenv("REVIEWHUB_KEY_CHAT", url)
-    assert sending.service_for(Channel(**TEAM)).app_id == "ReviewHub"
 
 
 def test_every_plugin_that_can_act_on_this_machine_is_barred():

@@ -12,7 +12,7 @@ from reviewhub.outreach.notifications.notices import Notice
 from reviewhub.outreach.shapes import Topic
 
 MOST_KEPT = 200
-MOST_LISTED = 10  # So that a digest fits in the 2,000 characters of a Discord message.
+MOST_LISTED = 10  # So that a digest usually fits in the 2,000 characters of one Discord message.
 USUAL_ADDRESS = "http://127.0.0.1:8000"
 COUNTED = {
     Topic.INCIDENT: ("incident", "incidents"),

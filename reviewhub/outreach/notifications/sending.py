@@ -69,6 +69,7 @@ def service_for(channel: Channel, address: str = "") -> "NotifyBase":
         if plugin != EMAIL_PLUGIN:
             raise Unusable(f"a channel to people needs a mailto:// or mailtos:// URL in {channel.url_env}")
         parts |= {"targets": [address] if address else [], "cc": None, "bcc": None}
+    parts.setdefault("overflow", "split")  # Otherwise a digest that is too long is sent whole, and refused each time.
     looks = {"app_id": "ReviewHub", "app_desc": "ReviewHub", "app_url": "", "image_url_mask": "", "image_url_logo": ""}
     asset = AppriseAsset(**looks, allow_path=[], http_redirects=False, pgp_autogen=False, pem_autogen=False)  # type: ignore[arg-type]
     if (service := Apprise.instantiate(parts, asset)) is None:

@@ -1,8 +1,9 @@
 """An account's roles, read from django-guardian's grants once for each request."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Self
+from functools import lru_cache
+from typing import Self, TypeVar
 
 from django.contrib.auth.models import Group, Permission
 from django.db import connection, transaction
@@ -16,6 +17,8 @@ from reviewhub.core.errors import Forbidden, Invalid
 from reviewhub.core.models import User
 from reviewhub.core.statements import Prepared
 
+T = TypeVar("T")
+ACCOUNTS_KEPT = 256
 EVERYWHERE = "*"
 QUARANTINE_GRANT = "view_quarantine"
 
@@ -31,6 +34,11 @@ SELECT permission.codename, held.object_pk FROM (
 ) held JOIN auth_permission permission ON permission.id = held.permission_id
 """
 ROLE_OF = {role.codename: role for role in Role}
+
+
+@lru_cache(4096)
+def _places(grants: frozenset[tuple[Role, str]], roles: tuple[Role, ...]) -> frozenset[str]:
+    return frozenset(place for role, place in grants if role in roles)
 
 
 @dataclass(frozen=True)
@@ -54,10 +62,10 @@ class Access:
     def name(self) -> str:
         return self.user.username
 
-    def places(self, ability: Ability) -> set[str]:
+    def places(self, ability: Ability) -> frozenset[str]:
         if self.user.is_program and ability in (Ability.DECIDE, Ability.AUTHORISE, Ability.TRIAGE):
-            return set()
-        return {place for role, place in self.grants if role in ability.roles}
+            return frozenset()
+        return _places(self.grants, ability.roles)
 
     def can(self, ability: Ability, domain: str = EVERYWHERE) -> bool:
         return not self.places(ability).isdisjoint((EVERYWHERE, domain))
@@ -77,6 +85,12 @@ class Access:
         """A filter for the rows of those domains where this account has the ability."""
         places = self.places(ability)
         return ~Q(pk__in=[]) if EVERYWHERE in places else Q(**{f"{field}__in": sorted(places)})
+
+
+def per_account(build: Callable[[Access], T]) -> Callable[[Access], T]:
+    """Keeps what follows from an account's id, name, kind and grants alone. Other grants get another result."""
+    kept = lru_cache(ACCOUNTS_KEPT)(lambda access, name, is_program: build(access))
+    return lambda access: kept(access, access.name, access.user.is_program)
 
 
 def _targets(domains: Iterable[str]) -> list[Domain | None]:

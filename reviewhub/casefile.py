@@ -38,7 +38,10 @@ class CaseFile:
     def __init__(self, access: Access, case: Case) -> None:
         self.access, self.case = access, case
         self.view = view_of(access, case)
-        self.work = Work()  # Only read from.
+
+    @cached_property
+    def work(self) -> Work:
+        return Work()  # Only read from.
 
     @classmethod
     def open(cls, access: Access, label: str) -> "CaseFile":

@@ -9,10 +9,10 @@ from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 from django.utils.functional import SimpleLazyObject
 
-from policies.access import EVERYWHERE, Access
+from policies.access import EVERYWHERE, Access, per_account
 from policies.roles import Ability
 from reviewhub.core.models import User
-from reviewhub.web.outlook import Outlook
+from reviewhub.web.outlook import Outlook, outlook_of
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ SECTIONS: dict[str, list[Entry]] = {
 BANNERS: tuple[str, ...] = ("operate/alarms.html",)
 
 
+@per_account
 def links_for(access: Access) -> list[tuple[str, Entry, str]]:
     """The section, entry and address of each page that the account may open."""
     links = []
@@ -68,10 +69,10 @@ def links_for(access: Access) -> list[tuple[str, Entry, str]]:
 
 
 def _sidebar(request: HttpRequest) -> dict[str, Any]:
-    if not isinstance(user := getattr(request, "user", None), User):
+    if not isinstance(getattr(request, "user", None), User):
         return {}
-    access = getattr(request, "access", None) or Access.of(user)
-    links, outlook = links_for(access), Outlook(access)
+    outlook = outlook_of(request)
+    access, links = outlook.access, links_for(outlook.access)
     current = max((url for *_, url in links if request.path.startswith(url)), key=len, default="")
     places = sorted({place for _, place in access.grants})
     return {

@@ -279,7 +279,8 @@ WORDS: dict[str, Words] = {
 
 def _entry(kind: str, code: object) -> tuple[str, str]:
     """A code that a domain made up is still readable: LATE_PARCEL becomes "Late parcel"."""
-    entry = WORDS.get(kind, {}).get(str(code), str(code).replace("_", " ").replace(".", " ").capitalize())
+    if (entry := WORDS.get(kind, {}).get(str(code))) is None:
+        entry = str(code).replace("_", " ").replace(".", " ").capitalize()
     return (entry, "") if isinstance(entry, str) else entry
 
 

@@ -1,5 +1,9 @@
+from django.contrib.auth.models import Group
+from django.db.models import F
+
+from cases.models import Case
+from reviewhub.core import stretches
 from reviewhub.web import paging
-from reviewhub.web.review import lists
 from tests.support.hub import OPPOSE, effect
 
 
@@ -31,7 +35,7 @@ def test_search_finds_chinese_numbers_words_and_effects(hub, reviewer):
 
 
 def test_a_search_reads_a_bounded_number_of_cases_and_offers_to_go_on(hub, reviewer, monkeypatch):
-    monkeypatch.setattr(lists, "SEARCHED_AT_ONCE", 2)
+    monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 2)
     hub.configure()
     oldest, *_, newest = [hub.submitter.send(statement=text) for text in ("needle", "hay", "hay", "needle")]
 
@@ -39,8 +43,84 @@ def test_a_search_reads_a_bounded_number_of_cases_and_offers_to_go_on(hub, revie
 
     assert "Search older cases" in first.text
     assert reviewer.listed("/cases/", q="needle") == [newest]
-    assert reviewer.listed("/cases/", q="needle", after=first.context["searched_back_to"]) == [oldest]
+    assert reviewer.listed("/cases/", q="needle", after=first.context["page"].stopped_at) == [oldest]
     assert reviewer.listed("/cases/", q=oldest) == [oldest]
+
+
+def test_a_search_of_a_long_queue_says_that_it_is_partial_and_reaches_every_match(hub, reviewer, monkeypatch):
+    hub.configure()
+    sent = {hub.review(statement=text)["id"]: text for text in ("hay", "straw", "a needle", "grass", "needles")}
+    needles = [label for label, text in sent.items() if "needle" in text]
+    whole = reviewer.read("/queue/", q="needle")
+    assert ("2 waiting for you with these filters" in whole, "part of the queue" in whole) == (True, False)
+    monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 2)
+
+    path, parts = "/queue/?q=needle", []
+    while path:
+        parts.append(reviewer.get(path))
+        path = parts[-1].context["page"].further
+
+    assert [[case.label for case in part.context["page"].rows] for part in parts] == [[], needles[:1], needles[1:]]
+    assert "Nothing in this part of the queue matches" in parts[0].text
+    assert ["Search further down" in part.text for part in parts] == [True, True, False]
+    assert all("1 waiting for you with these filters in this part" in part.text for part in parts[1:])
+    assert reviewer.listed("/queue/", q=needles[1]) == needles[1:]
+
+
+def test_a_search_in_stretches_misses_no_case_of_equal_rank(hub, reviewer, monkeypatch):
+    monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 55)
+    hub.configure(storm={"cases": 1000})
+    sent = [hub.submitter.send(statement=f"Claim {n}") for n in range(120)]
+    hub.run()
+    Case.objects.update(rank=F("id") / 7)
+
+    path, seen = "/queue/?q=claim", []
+    while path:
+        page = reviewer.get(path).context["page"]
+        seen, path = seen + [case.label for case in page.rows], page.next or page.further
+    assert seen == sent
+
+
+def test_the_queue_follows_a_change_of_cases_claims_groups_and_roles_at_once(hub, reviewer, pages_of):
+    hub.configure()
+    other, crew = pages_of(hub.second_reviewer), Group.objects.create(name="crew")
+    assert reviewer.listed("/queue/") == []
+    case_id = hub.review()["id"]
+    other.next_case()
+    assert f">{hub.second_reviewer.account.username}</td>" in reviewer.read("/queue/")
+    assert ">you</td>" in other.read("/queue/")
+
+    Case.objects.update(assigned_group=crew)
+    assert reviewer.listed("/queue/") == []
+    hub.reviewer.account.groups.add(crew)
+    assert (reviewer.listed("/queue/"), other.listed("/queue/")) == ([case_id], [])
+
+    hub.configure(id="other")
+    hub.grant(hub.reviewer, "reviewer", ["other"])
+    for domains in ((), ["work"]):
+        hub.grant(hub.reviewer, "reviewer", domains, held=False)
+    page = reviewer.get("/queue/")
+    assert (page.context["lines"], page.context["figures"]["waiting"]) == ([], 0)
+
+
+def test_the_figures_follow_the_clock(hub, reviewer):
+    hub.configure()
+    for priority in ("P1", "P2"):
+        hub.review(priority=priority)
+
+    assert reviewer.get("/queue/").context["figures"] == {"waiting": 2, "overdue": 0, "soon": 1}
+    hub.jump(minutes=16)
+    assert reviewer.get("/queue/").context["figures"] == {"waiting": 2, "overdue": 1, "soon": 0}
+
+
+def test_a_row_keeps_what_others_wrote_as_text(hub, reviewer):
+    hub.configure()
+    hub.review(statement="<b>lost</b>", source='"><i>', subject='"><u>')
+
+    for path in ("/queue/", "/cases/"):
+        text = reviewer.read(path, subject='"><u>')
+        assert "&lt;b&gt;lost" in text
+        assert not any(markup in text for markup in ("<b>", "<i>", "<u>"))
 
 
 def test_paging_shows_every_case_once(hub, reviewer):

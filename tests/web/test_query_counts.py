@@ -9,7 +9,7 @@ from tests.support.hub import effect
 from tests.support.panels import Stream
 from tests.web.workspace import fill
 
-PINNED = {"queue": 9, "cases": 7, "search": 8, "case": 21, "poll": 4, "new": 7}
+PINNED = {"queue": 8, "cases": 7, "search": 8, "case": 21, "poll": 4, "new": 7}
 RECORD = {"reviews": 8, "evidence": 8, "revisions": 8, "signals": 7, "comments": 7, "trail": 7}
 ACT_FORMS = {
     "withdraw": 4,

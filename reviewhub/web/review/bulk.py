@@ -20,7 +20,7 @@ from reviewhub.web.pages import GET_OR_POST, PageRequest, page
 from reviewhub.web.paging import PAGE_SIZE
 from reviewhub.web.review.decision_form import rejection_code_field, require_rejection_code
 from reviewhub.web.review.filters import Filters
-from reviewhub.web.review.lists import Line, lines_of
+from reviewhub.web.review.lines import Line, lines_of
 from reviewhub.web.review.parameters import rows_of
 from reviewhub.web.words import words
 

@@ -28,8 +28,7 @@ def domains_for(access: Access, *abilities: Ability) -> list[str]:
 
 
 def _menu(label: str, choices: list[tuple[str, str]]) -> forms.ChoiceField:
-    widget = forms.Select({"aria-label": label})
-    return forms.ChoiceField(label=label, choices=[("", label), *choices], required=False, widget=widget)
+    return forms.ChoiceField(label=label, choices=[("", label), *choices], required=False)
 
 
 def _linked(label: str) -> forms.CharField:
@@ -65,12 +64,12 @@ class Filters(forms.Form):
         return f"?{urlencode(self.chosen)}" if self.chosen else ""
 
     @property
-    def chips(self) -> list[tuple[str, str, str]]:
-        """The label and value of each linked filter, and the query without it."""
+    def chips(self) -> list[tuple[str, str, str, str]]:
+        """The name, label and value of each linked filter, and the query without it."""
         return [
-            (str(field.label), self.chosen[field.name], urlencode(self._without(field.name)))
-            for field in self.hidden_fields()
-            if field.name in self.chosen
+            (name, str(self.fields[name].label), value, urlencode(self._without(name)))
+            for name, value in self.chosen.items()
+            if self.fields[name].widget.is_hidden
         ]
 
     def _without(self, name: str) -> dict[str, str]:

@@ -1,111 +1,88 @@
 """The queue, the proposals to reopen, and all cases."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
 from cases.models import Case
-from cases.people.queue import claim_next, proposed_for_reopening, suits_bulk, waiting_for
+from cases.people.queue import claim_next, proposed_for_reopening, waiting_for
 from cases.visibility import restrict
-from cases.vocabulary import id_of
-from policies.access import Access
+from cases.vocabulary import Status
+from policies.access import Access, per_account
 from policies.roles import Ability
-from policies.vocabulary import RECORD, CaseType
-from reviewhub.casefile import CaseFile
+from reviewhub.core.compiled import Compiled
+from reviewhub.core.stretches import as_far_as, end_of_stretch
+from reviewhub.web.outlook import first_deadlines, outlook_of, queue_figures
 from reviewhub.web.pages import POST, PageRequest, page
-from reviewhub.web.paging import MOST_COUNTED, count_of, page_of
+from reviewhub.web.paging import MOST_COUNTED, PAGE_SIZE, from_cursor, page_from, page_of, page_up_to, stretch_end
 from reviewhub.web.review.filters import Filters, domains_for
-from reviewhub.web.review.why import reasons_for_a_person
-from reviewhub.web.templatetags.times import SOON
-from reviewhub.web.words import words
+from reviewhub.web.review.lines import Line as Line
+from reviewhub.web.review.lines import lines_of as lines_of
 
 SEES_CASES = (Ability.READ, Ability.SUBMIT)
-# No index serves a search for part of a text, so one request reads this many cases and offers to go on.
-SEARCHED_AT_ONCE = 10_000
+IN_TURN, NEWEST_FIRST = ("rank", "id"), ("-id",)
 
 
-@dataclass(frozen=True)
-class Line:
-    """A case in a list. Nothing here may cost a query."""
-
-    file: CaseFile
-
-    @property
-    def case(self) -> Case:
-        return self.file.case
-
-    @property
-    def kind(self) -> str:
-        """A goal's title reads like an order, and a record's like any claim, so a list names them."""
-        if not self.file.in_full:
-            return ""
-        if self.case.case_type == CaseType.WORK_ACCEPTANCE:
-            return "Goal"
-        return "Record" if any(effect["via"] == RECORD for effect in self.case.effects) else ""
-
-    @property
-    def why(self) -> str:
-        return next(iter(reasons_for_a_person(self.file)), "")
-
-    @property
-    def marks(self) -> list[str]:
-        return list(self.file.findings.get("marks", ()))
-
-    @property
-    def marks_in_words(self) -> str:
-        return ", ".join(f"{words(verdict, 'verdict')}: {count}" for verdict, count in Counter(self.marks).items())
-
-    @property
-    def is_own(self) -> bool:
-        return self.file.access.name in self.case.senders
-
-    @property
-    def suits_bulk(self) -> bool:
-        return suits_bulk(self.file.access, self.case)
-
-    @property
-    def is_claimed(self) -> bool:
-        return self.case.is_claimed(timezone.now())
+def _with_claimants(cases: QuerySet[Case]) -> QuerySet[Case]:
+    return cases.annotate(claimant=F("claimed_by__username"))
 
 
-def lines_of(access: Access, cases: Iterable[Case]) -> list[Line]:
-    return [Line(CaseFile(access, case)) for case in cases]
+@per_account
+def _head_of_queue(access: Access) -> Compiled[Case]:
+    return Compiled(_with_claimants(waiting_for(access))[: PAGE_SIZE + 1])
 
 
-def _figures(waiting: QuerySet[Case]) -> dict[str, Any]:
-    now = timezone.now()
-    return waiting[: MOST_COUNTED + 1].aggregate(
-        waiting=Count("id"),
-        overdue=Count("id", filter=Q(due_at__lt=now)),
-        soon=Count("id", filter=Q(due_at__range=(now, now + SOON))),
-    )
+@per_account
+def _reopenings(access: Access) -> Compiled[Case]:
+    return Compiled(proposed_for_reopening(access).values("id")[: MOST_COUNTED + 1])
+
+
+def _whole_queue(request: PageRequest) -> dict[str, Any]:
+    if "after" in request.GET:
+        found = page_of(request, _with_claimants(waiting_for(request.access)), IN_TURN)
+    else:
+        found = page_from(request, _head_of_queue(request.access).rows(), IN_TURN)
+    return {"page": found, "figures": outlook_of(request).queue}
+
+
+def _filtered_queue(request: PageRequest, filters: Filters) -> dict[str, Any]:
+    counted = matching = filters.narrow(waiting_for(request.access))
+    end, is_long = None, False
+    if filters.by_reading:
+        among = filters.by_index(
+            Case.objects.filter(request.access.within(Ability.DECIDE), status=Status.WAITING_HUMAN)
+        )
+        end = stretch_end(request, among, IN_TURN)
+        is_long = end is not None or ("after" in request.GET and end_of_stretch(among, "rank") is not None)
+    found = page_up_to(request, _with_claimants(matching), IN_TURN, end)
+    if not found.next and (is_long or not found.first):  # The page holds every match, so no second search is needed.
+        counted = Case.objects.filter(id__in=[case.id for case in found.rows])
+    elif is_long:
+        counted = from_cursor(request, matching, IN_TURN).filter(as_far_as("rank", end))
+    return {"page": found, "figures": queue_figures(first_deadlines(counted)), "is_partial": is_long}
 
 
 @page(who=(Ability.DECIDE,))
 def queue(request: PageRequest) -> HttpResponse:
     access, filters = request.access, Filters(request)
-    waiting = filters.narrow(waiting_for(access))
-    found = page_of(request, waiting.select_related("claimed_by"), ("rank", "id"))
-    context = {"filters": filters, "page": found, "lines": lines_of(access, found.rows), "figures": _figures(waiting)}
+    context = _filtered_queue(request, filters) if filters.chosen else _whole_queue(request)
+    context |= {"filters": filters, "lines": lines_of(access, context["page"].rows)}
     if request.htmx:
         return render(request, "review/queue_live.html", context)
-    context |= {"domains": domains_for(access, Ability.DECIDE), "reopenings": count_of(proposed_for_reopening(access))}
+    context |= {"domains": domains_for(access, Ability.DECIDE), "reopenings": _reopenings(access).counts()[0]}
     return render(request, "review/queue.html", context)
 
 
 @page(who=(Ability.DECIDE,))
 def reopenings(request: PageRequest) -> HttpResponse:
-    proposed = proposed_for_reopening(request.access)
-    found = page_of(request, proposed, ("reopen_proposed_at", "id"))
-    context = {"page": found, "lines": lines_of(request.access, found.rows), "reopenings": count_of(proposed)}
+    access = request.access
+    found = page_of(request, proposed_for_reopening(access), ("reopen_proposed_at", "id"))
+    context = {"page": found, "lines": lines_of(access, found.rows), "reopenings": _reopenings(access).counts()[0]}
     return render(request, "review/reopenings.html", context)
 
 
@@ -128,22 +105,16 @@ def start_reviewing(request: PageRequest) -> HttpResponse:
 @page(who=SEES_CASES)
 def all_cases(request: PageRequest) -> HttpResponse:
     access, filters = request.access, Filters(request)
-    cases = reached = filters.by_index(restrict(access, with_own=True))
-    oldest = None
-    if filters.by_reading:
-        if before := id_of(request.GET.get("after", "")):
-            reached = reached.filter(id__lt=before)
-        beyond = reached.order_by("-id").values_list("id", flat=True)[SEARCHED_AT_ONCE:].first()
-        oldest = beyond and beyond + 1
-    found = page_of(request, cases.filter(filters.by_reading, id__gte=oldest or 0), ("-id",))
+    cases = filters.by_index(restrict(access, with_own=True))
+    end = stretch_end(request, cases, NEWEST_FIRST) if filters.by_reading else None
+    found = page_up_to(request, cases.filter(filters.by_reading), NEWEST_FIRST, end)
     text = filters.chosen.get("q")
     context = {
         "filters": filters,
         "domains": domains_for(access, *SEES_CASES),
         "page": found,
         "lines": lines_of(access, found.rows),
-        "searched_back_to": None if found.next else oldest,
-        "is_a_subject": bool(oldest and text and cases.filter(subject=text).exists()),
+        "subject": text if found.further and text and cases.filter(subject=text).exists() else "",
         "may_export": access.can_anywhere(Ability.READ),
         "may_submit": access.can_anywhere(Ability.SUBMIT),
     }

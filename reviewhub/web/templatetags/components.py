@@ -1,13 +1,13 @@
 """The small pieces that every page uses."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django import template
 from django.forms import BoundField
 from django.templatetags.static import static
 from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 
 from cases.vocabulary import label_of
 from reviewhub.web.paging import MOST_COUNTED
@@ -28,8 +28,24 @@ def icon(name: str) -> SafeString:
 
 
 @register.simple_tag
+def macro(name: str, *arguments: Any) -> SafeString:
+    """`cases.title` is the macro `title` in templates/macros/cases.jinja."""
+    from reviewhub.web.macros import macro_named
+
+    return mark_safe(macro_named(name)(*arguments))
+
+
+@register.simple_tag
+@lru_cache(1000, typed=True)
 def badge(kind: str, code: object) -> SafeString:
     return format_html('<span class="badge {}">{}</span>', tone(code, kind), words(code, kind))
+
+
+@register.filter
+@cache
+def risk_badge(risk: str) -> SafeString:
+    """The short form, for a column."""
+    return format_html('<span class="badge {}" title="{}">{}</span>', tone(risk, "risk"), words(risk, "risk"), risk)
 
 
 @register.simple_tag

@@ -1,12 +1,15 @@
 """Shows what others wrote as text and nothing else, with what would be invisible made visible."""
 
+import html
 import json
 import re
+import unicodedata
 from typing import Any
 
 from django import template
-from django.utils.html import escape, format_html
-from django.utils.safestring import SafeString, mark_safe
+from django.template import defaultfilters
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from reviewhub.core.changes import COMMAND_LINE, SYSTEM
 
@@ -37,8 +40,15 @@ def plain(text: object) -> str:
 @register.filter
 def shown(text: object) -> SafeString:
     mark = '<span class="invisible" title="Invisible or direction-changing text">{}</span>'
-    marked = INVISIBLE.sub(lambda run: mark.format(_name_of(run)), escape(text))
-    return format_html("<bdi>{}</bdi>", mark_safe(marked))
+    marked = INVISIBLE.sub(lambda run: mark.format(_name_of(run)), html.escape(str(text)))
+    return SafeString(f"<bdi>{marked}</bdi>")
+
+
+@register.filter(is_safe=True)
+def truncatechars(text: object, most: int) -> str:
+    """Django's own walks through even a short text, one character at a time."""
+    whole = unicodedata.normalize("NFC", str(text))
+    return whole if len(whole) <= most else defaultfilters.truncatechars(whole, most)
 
 
 @register.filter

@@ -29,7 +29,8 @@ def duration(span: timedelta | float | None) -> str:
 
 
 def _time(moment: datetime, text: str, classes: str = "") -> SafeString:
-    whole = dateformat.format(timezone.localtime(moment), "j M Y, H:i:s T")
+    local = timezone.localtime(moment)
+    whole = f"{local.day} {local:%b %Y, %H:%M:%S %Z}"
     return format_html('<time class="{}" datetime="{}" title="{}">{}</time>', classes, moment.isoformat(), whole, text)
 
 

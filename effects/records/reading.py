@@ -51,6 +51,16 @@ class Search(When):
     subject: Name = ""
     q: Name = Field("", description="Words that must all occur, or a record's id.")
 
+    @property
+    def words(self) -> list[str]:
+        return [] if id_of_record(self.q) else plain(self.q).split()[:MOST_WORDS]
+
+
+def read_for(access: Access, search: Search) -> QuerySet[Record] | None:
+    """The records whose text a search must read, which it does a stretch at a time. None if an index serves it."""
+    wider = {"q": "", "as_of": None} | ({"status": "all"} if search.as_of else {})
+    return search_records(access, search.model_copy(update=wider)) if search.words else None
+
 
 def search_records(access: Access, search: Search) -> QuerySet[Record]:
     found = within_reach(access, by_wording=bool(search.q or search.subject))
@@ -61,8 +71,7 @@ def search_records(access: Access, search: Search) -> QuerySet[Record]:
     found = found.filter(**{name: value for name in ("domain", "subject") if (value := getattr(search, name))})
     if number := id_of_record(search.q):
         found = found.filter(id=number)
-    else:
-        found = found.filter(*(Q(text__contains=word) for word in plain(search.q).split()[:MOST_WORDS]))
+    found = found.filter(*(Q(text__contains=word) for word in search.words))
     statuses = {"held": HELD_TRUE, "all": (), "quarantined": ()}.get(search.status, (search.status,))
     if not search.as_of and search.status == "held":
         return found.filter(held_in=search.domain) if search.domain else found.filter(held_in__isnull=False)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from reviewhub.core.errors import Invalid
 from reviewhub.core.shapes import Name, Shape
+from reviewhub.core.stretches import as_far_as, end_of_stretch
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T", bound=BaseModel)
@@ -37,14 +38,22 @@ def next_link(request: HttpRequest, cursor: object) -> str:
 
 
 def page_of(
-    request: HttpRequest, query: PageQuery, rows: "QuerySet[M]", present: Callable[[M], T], order: str = "-pk"
+    request: HttpRequest,
+    query: PageQuery,
+    rows: "QuerySet[M]",
+    present: Callable[[M], T],
+    order: str = "-pk",
+    among: "QuerySet[M] | None" = None,
 ) -> Page[Any]:
+    """A search that must read each row of `among` stops after a stretch of them, and `next` goes on from there."""
     column = order.lstrip("-")
     if query.cursor:
         try:
             rows = rows.filter(**{f"{column}__{'lt' if order.startswith('-') else 'gt'}": query.cursor})
         except (ValueError, ValidationError):
             raise Invalid("cursor: use the one in `next`", field="cursor") from None
-    found = list(rows.order_by(order)[: query.limit + 1])
-    more = next_link(request, getattr(found[-2], column)) if len(found) > query.limit else None
+    end = None if among is None else end_of_stretch(among, order, query.cursor or None)
+    found = list(rows.filter(as_far_as(order, end)).order_by(order)[: query.limit + 1])
+    cursor = getattr(found[-2], column) if len(found) > query.limit else end
+    more = None if cursor is None else next_link(request, cursor)
     return Page[Any](results=[present(row) for row in found[: query.limit]], next=more)

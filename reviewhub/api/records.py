@@ -9,7 +9,17 @@ from pydantic import BaseModel, Field
 from cases.vocabulary import label_of
 from effects.records.lifecycle import Change, label_of_record
 from effects.records.proposing import Proposed, Submission, Supported, propose_change, resubmit_record, submit_record
-from effects.records.reading import Entry, Search, Seen, When, find_record, history_of, search_records, see_all
+from effects.records.reading import (
+    Entry,
+    Search,
+    Seen,
+    When,
+    find_record,
+    history_of,
+    read_for,
+    search_records,
+    see_all,
+)
 from effects.records.visibility import CONTRIBUTING, SEEING
 from policies import records as shapes
 from policies.access import Access
@@ -152,8 +162,12 @@ def create_record(access: Access, body: Submission) -> HttpResponse:
 
 @route("GET", "records", who=SEEING)
 def list_records(access: Access, request: HttpRequest, query: RecordQuery) -> Page[RecordOut]:
-    """The records that are held, or that were at some time"""
-    page = page_of(request, query, search_records(access, query), lambda record: record)  # type: ignore[type-var]
+    """The records that are held, or that were at some time
+
+    A search by words reads 10,000 records a request. Its page may be short or empty, so go on until `next` is null.
+    """
+    found, among = search_records(access, query), read_for(access, query)
+    page = page_of(request, query, found, lambda record: record, among=among)  # type: ignore[type-var]
     shown = see_all(access, page.results, query.as_of)
     return Page[Any](results=[RecordOut(**_facts(seen, is_present=not query.as_of)) for seen in shown], next=page.next)
 

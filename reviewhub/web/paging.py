@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 from reviewhub.core.errors import Invalid
@@ -55,7 +55,7 @@ def _reading_cursor() -> Iterator[None]:
         raise Invalid("This address names a page that does not exist. Start from the first page.") from None
 
 
-def from_cursor(request: HttpRequest, rows: "QuerySet[M]", order: Order, parameter: str = "after") -> "QuerySet[M]":
+def _from_cursor(request: HttpRequest, rows: "QuerySet[M]", order: Order, parameter: str = "after") -> "QuerySet[M]":
     with _reading_cursor():
         cursor = request.GET.getlist(parameter)
         return (_after(rows, order, cursor) if cursor else rows).order_by(*order)
@@ -79,21 +79,52 @@ def page_of(
     parameter: str = "after",
 ) -> Page[M]:
     """The columns of `order` run the same way, hold no nulls, and together are unique."""
-    return page_from(request, list(from_cursor(request, rows, order, parameter)[: size + 1]), order, size, parameter)
+    return page_from(request, list(_from_cursor(request, rows, order, parameter)[: size + 1]), order, size, parameter)
 
 
-def stretch_end(request: HttpRequest, among: "QuerySet[Any]", order: Order, length: int | None = None) -> Any:
-    """Where this request's search of `among` stops, or None if it reads them all."""
-    with _reading_cursor():
-        return end_of_stretch(among, order[0], next(iter(request.GET.getlist("after")), None), length)
+@dataclass(frozen=True)
+class Stretch:
+    """The part of a list that one request searches. A second column of `order` is a rising id."""
 
+    request: HttpRequest
+    order: Order
+    end: Any = None  # None if it runs to the list's end.
+    is_partial: bool = False  # The list is longer than one stretch.
 
-def page_up_to(request: HttpRequest, rows: "QuerySet[M]", order: Order, end: Any) -> Page[M]:
-    """A page of a search that stops at `end`. A second column of `order` is a rising id."""
-    found = page_of(request, rows.filter(as_far_as(order[0], end)), order)
-    if end is None or found.next:
-        return found
-    return replace(found, stopped_at=end, further=_link(request, "after", [str(end), str(LAST_ID)][: len(order)]))
+    @classmethod
+    def of(cls, request: HttpRequest, among: "QuerySet[Any] | None", order: Order, length: int | None = None) -> Self:
+        """`among` holds the rows that the search reads one by one, or is None if an index serves it."""
+        if among is None:
+            return cls(request, order)
+        after = next(iter(request.GET.getlist("after")), None)
+        with _reading_cursor():
+            end = end_of_stretch(among, order[0], after, length)
+        first_end = end_of_stretch(among, order[0], None, length) if after and end is None else end
+        return cls(request, order, end, is_partial=first_end is not None)
+
+    def page_of(self, rows: "QuerySet[M]") -> Page[M]:
+        found = page_of(self.request, rows.filter(as_far_as(self.order[0], self.end)), self.order)
+        if self.end is None or found.next:
+            return found
+        cursor = [str(self.end), str(LAST_ID)][: len(self.order)]
+        return replace(found, stopped_at=self.end, further=_link(self.request, "after", cursor))
+
+    def counted(self, rows: "QuerySet[M]") -> "QuerySet[M]":
+        """Those that a count may read: all of a short list, and of a long one this stretch."""
+        if not self.is_partial:
+            return rows
+        return _from_cursor(self.request, rows, self.order).filter(as_far_as(self.order[0], self.end))
+
+    def ids_in(self, column: str) -> Q:
+        """For a list by falling id: the rows of another table whose `column` points into this stretch."""
+        if not self.is_partial:
+            return Q()
+        before = max(0, min(int(self.request.GET.getlist("after", [str(LAST_ID)])[0]), LAST_ID))
+        return Q(**{f"{column}__lt": before}) & as_far_as(f"-{column}", self.end)
+
+    def is_all_on(self, found: Page[Any]) -> bool:
+        """Whether the page holds all that would be counted, so that no second search is needed."""
+        return not found.next and (self.is_partial or not found.first)
 
 
 def count_of(rows: "QuerySet[Any]") -> int:

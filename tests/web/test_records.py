@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from reviewhub.core import stretches
 from tests.support.records import CLAIM, Store
 
 NO_EVIDENCE = {"evidence-TOTAL_FORMS": 1, "evidence-INITIAL_FORMS": 0, "evidence-0-sensitivity": "internal"}
@@ -35,6 +36,21 @@ def test_each_form_opens_the_case_that_makes_its_change(hub, store, reviewer, ac
     assert f'href="/records/{record["id"]}/"' in reviewer.read(f"/cases/{case.label}/")
     assert store.decide(record | {"case_id": case.label}, by=[hub.authority])["history"][-1]["change"] == change
     assert "decided by authority" in reviewer.read(f"/records/{record['id']}/")
+
+
+def test_a_search_reads_a_stretch_of_records_and_leads_on_to_the_rest(hub, store, reviewer, monkeypatch):
+    monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 2)
+    oldest, *_ = [store.asserted(statement)["id"] for statement in ("A needle.", "Some hay.", "Some straw.")]
+
+    first = reviewer.get("/records/", q="needle")
+    last = reviewer.get(first.context["page"].further)
+    assert "No record this recent matches" in first.text
+    assert ([row.record.label for row in last.context["rows"]], "Search older" in last.text) == ([oldest], False)
+    assert [row.record.label for row in reviewer.get("/records/", q=oldest).context["rows"]] == [oldest]
+
+    first = hub.reviewer.get("records?q=needle").json()
+    last = hub.reviewer.get(first["next"].partition("/v1/")[2]).json()
+    assert (first["results"], [record["id"] for record in last["results"]], last["next"]) == ([], [oldest], None)
 
 
 def test_a_refused_form_keeps_what_was_typed_and_a_stale_one_can_be_sent_again(store, reviewer):

@@ -23,7 +23,7 @@ from reviewhub.core.errors import NotFound
 from reviewhub.web.audit.searching import Search, cases_named, ids_around
 from reviewhub.web.operate.forms import cleaned
 from reviewhub.web.pages import PageRequest, page
-from reviewhub.web.paging import count_in_order, page_of
+from reviewhub.web.paging import Stretch, count_in_order
 from reviewhub.web.templatetags.components import badge
 from reviewhub.web.templatetags.text import as_json, shown
 from reviewhub.web.templatetags.times import exactly
@@ -32,6 +32,9 @@ from reviewhub.web.words import options, words
 for_auditors = page(who=(Ability.AUDIT,))
 LONGEST_CELL = 90
 COLUMNS_ON_PHONES = 4
+NEWEST_FIRST = ("-pk",)
+SEARCHED_AT_ONCE = 50_000  # Comparing a name costs far less than searching a text.
+TIME_DIGITS = 12  # How a policy decision's id begins.
 
 
 def as_auditor(access: Access) -> Access:
@@ -68,10 +71,16 @@ class LogList(ChangeList):
         return {name: values for name, values in self.filter_params.items() if name in known}
 
     def get_results(self, request: HttpRequest) -> None:
-        self.page = page_of(request, self.queryset)
+        found, stretch = self.model_admin.of_person(request, self.queryset)
+        self.page, self.is_partial = stretch.page_of(found), stretch.is_partial
         self.result_list = self.page.rows
-        is_long = self.page.next or self.page.first
-        self.result_count = count_in_order(self.queryset, "-pk") if is_long else len(self.page.rows)
+        is_all = stretch.is_all_on(self.page)
+        self.result_count = len(self.page.rows) if is_all else count_in_order(stretch.counted(found), "-pk")
+
+    def reached(self) -> Any:
+        """The time of the oldest row that was searched."""
+        searched = self.model._default_manager.filter(pk__gte=self.page.stopped_at).order_by("pk")
+        return searched.values_list(self.model_admin.time_column, flat=True).first()
 
     def headings(self) -> list[tuple[str, str]]:
         return [(self.model_admin.heading(name), self.model_admin.classes(name)) for name in self.model_admin.columns]
@@ -110,6 +119,10 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
     def by_person(self, name: str) -> Q:
         return Q(actor=name)
 
+    def by_person_within(self, name: str, stretch: Stretch) -> Q:
+        """For a log that finds a person through other tables, which must be read no further than its own stretch."""
+        return self.by_person(name)
+
     def named(self, text: str) -> Q:
         return Q(**{f"{self.case_column}__in": cases_named(text)})
 
@@ -126,15 +139,29 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
         since, until = asked["since"], asked["until"]
         tests = [
             asked["q"] and self.named(asked["q"]),
-            asked["person"] and self.by_person(asked["person"]),
             since and Q(**{f"{self.time_column}__gte": since}),
             until and Q(**{f"{self.time_column}__lt": until}),
             (since or until) and not asked["q"] and self.ids_between(since, until),
         ]
         return queryset.filter(*filter(None, tests)), False
 
-    def count_found(self, request: PageRequest) -> int:
-        return count_in_order(self.get_search_results(request, self.get_queryset(request), "")[0], "-pk")
+    def of_person(self, request: HttpRequest, rows: QuerySet[Any]) -> tuple[QuerySet[Any], Stretch]:
+        """An index of names would cost every write, so a search by person alone reads a stretch of the log."""
+        asked, stretch = cleaned(Search(request.GET)), Stretch(request, NEWEST_FIRST)
+        if not asked["person"]:
+            return rows, stretch
+        if not asked["q"]:
+            dates = asked["since"], asked["until"]
+            among = self.model._default_manager.filter(self.ids_between(*dates) if any(dates) else Q())
+            stretch = Stretch.of(request, among, NEWEST_FIRST, SEARCHED_AT_ONCE)
+        if isinstance(stretch.end, str):  # The rest of that id may be another domain's business.
+            stretch = replace(stretch, end=stretch.end[:TIME_DIGITS])
+        return rows.filter(self.by_person_within(asked["person"], stretch)), stretch
+
+    def count_found(self, request: PageRequest) -> tuple[int, bool]:
+        """How many, and whether older rows remain to be searched."""
+        found, stretch = self.of_person(request, self.get_search_results(request, self.get_queryset(request), "")[0])
+        return count_in_order(stretch.counted(found), "-pk"), stretch.is_partial
 
     def has_view_permission(self, request: Any, obj: Model | None = None) -> bool:
         return bool(request.access.can_anywhere(Ability.AUDIT))
@@ -227,8 +254,9 @@ class AuditSite(admin.AdminSite):
     def front_page(self, request: PageRequest) -> HttpResponse:
         search = Search(request.GET)
         is_asked = any(cleaned(search).values())
-        found = [(log, log.count_found(request) if is_asked else None) for log in self.logs]
-        return render(request, "admin/index.html", {"search": search, "found": found, "is_asked": is_asked})
+        found = [(log, *(log.count_found(request) if is_asked else (0, False))) for log in self.logs]
+        context = {"search": search, "found": found, "is_asked": is_asked, "is_partial": any(row[2] for row in found)}
+        return render(request, "admin/index.html", context)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         """Django's own views for signing in, passwords, autocompletion and history are left out."""

@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from cases.work import Work
 from effects.records.limits import bar_to_resubmitting
-from effects.records.reading import Search, find_record, history_of, open_cases_about, search_records, see_all
+from effects.records.reading import Search, find_record, history_of, open_cases_about, read_for, search_records, see_all
 from effects.records.visibility import CONTRIBUTING, SEEING
 from policies.records import Wording
 from policies.roles import Ability
 from reviewhub.core.errors import Invalid
 from reviewhub.core.shapes import read_shape
 from reviewhub.web.pages import PageRequest, page
-from reviewhub.web.paging import page_of
+from reviewhub.web.paging import Stretch
 from reviewhub.web.records.acting import RESUBMIT, acts_for
 from reviewhub.web.records.forms import AsOfForm, FilterForm
 from reviewhub.web.review.act_forms import filled
@@ -39,7 +39,8 @@ def record_list(request: PageRequest) -> HttpResponse:
     chosen = filled(form.cleaned_data)
     if not (access.can_anywhere(Ability.READ_HELD) or access.quarantines):
         form.fields["status"].choices = form.fields["status"].choices[:-1]  # type: ignore[attr-defined]
-    found = page_of(request, search_records(access, read_shape(Search, chosen | {"as_of": as_of})))
+    search = read_shape(Search, chosen | {"as_of": as_of})
+    found = Stretch.of(request, read_for(access, search), ("-pk",)).page_of(search_records(access, search))
     context = {
         "form": form,
         "chosen": chosen,

@@ -16,10 +16,9 @@ from cases.vocabulary import Status
 from policies.access import Access, per_account
 from policies.roles import Ability
 from reviewhub.core.compiled import Compiled
-from reviewhub.core.stretches import as_far_as, end_of_stretch
 from reviewhub.web.outlook import first_deadlines, outlook_of, queue_figures
 from reviewhub.web.pages import POST, PageRequest, page
-from reviewhub.web.paging import MOST_COUNTED, PAGE_SIZE, from_cursor, page_from, page_of, page_up_to, stretch_end
+from reviewhub.web.paging import MOST_COUNTED, PAGE_SIZE, Stretch, page_from, page_of
 from reviewhub.web.review.filters import Filters, domains_for
 from reviewhub.web.review.lines import Line as Line
 from reviewhub.web.review.lines import lines_of as lines_of
@@ -51,20 +50,13 @@ def _whole_queue(request: PageRequest) -> dict[str, Any]:
 
 
 def _filtered_queue(request: PageRequest, filters: Filters) -> dict[str, Any]:
-    counted = matching = filters.narrow(waiting_for(request.access))
-    end, is_long = None, False
-    if filters.by_reading:
-        among = filters.by_index(
-            Case.objects.filter(request.access.within(Ability.DECIDE), status=Status.WAITING_HUMAN)
-        )
-        end = stretch_end(request, among, IN_TURN)
-        is_long = end is not None or ("after" in request.GET and end_of_stretch(among, "rank") is not None)
-    found = page_up_to(request, _with_claimants(matching), IN_TURN, end)
-    if not found.next and (is_long or not found.first):  # The page holds every match, so no second search is needed.
-        counted = Case.objects.filter(id__in=[case.id for case in found.rows])
-    elif is_long:
-        counted = from_cursor(request, matching, IN_TURN).filter(as_far_as("rank", end))
-    return {"page": found, "figures": queue_figures(first_deadlines(counted)), "is_partial": is_long}
+    matching = filters.narrow(waiting_for(request.access))
+    waiting = Case.objects.filter(request.access.within(Ability.DECIDE), status=Status.WAITING_HUMAN)
+    stretch = Stretch.of(request, filters.by_index(waiting) if filters.by_reading else None, IN_TURN)
+    found = stretch.page_of(_with_claimants(matching))
+    shown = Case.objects.filter(id__in=[case.id for case in found.rows])
+    counted = shown if stretch.is_all_on(found) else stretch.counted(matching)
+    return {"page": found, "figures": queue_figures(first_deadlines(counted)), "is_partial": stretch.is_partial}
 
 
 @page(who=(Ability.DECIDE,))
@@ -106,8 +98,8 @@ def start_reviewing(request: PageRequest) -> HttpResponse:
 def all_cases(request: PageRequest) -> HttpResponse:
     access, filters = request.access, Filters(request)
     cases = filters.by_index(restrict(access, with_own=True))
-    end = stretch_end(request, cases, NEWEST_FIRST) if filters.by_reading else None
-    found = page_up_to(request, cases.filter(filters.by_reading), NEWEST_FIRST, end)
+    stretch = Stretch.of(request, cases if filters.by_reading else None, NEWEST_FIRST)
+    found = stretch.page_of(cases.filter(filters.by_reading))
     text = filters.chosen.get("q")
     context = {
         "filters": filters,

@@ -10,6 +10,7 @@ from effects.models import Effect
 from policies.models import PolicyDecision
 from reviewhub.core.models import Change, User
 from reviewhub.web.audit import searching
+from reviewhub.web.audit import site as audit_site
 from reviewhub.web.audit.logs import site
 from tests.support import trouble
 
@@ -66,7 +67,7 @@ def test_an_auditor_of_one_domain_finds_nothing_of_another(hub, auditor, pages_o
         assert local.get(log.address(rows(auditor, log.address(), q=foreign)[0])).status_code == 404
         assert 'value="other"' not in local.read(log.address())
     assert {change.domain for change in rows(local, "/admin/core/change/")} == {"work"}
-    assert {count for _, count in local.get("/admin/", q=foreign).context["found"]} == {0}
+    assert {count for _, count, _ in local.get("/admin/", q=foreign).context["found"]} == {0}
 
 
 def test_an_auditor_reads_quarantined_cases_but_no_recompute(hub, auditor):
@@ -158,6 +159,29 @@ def test_what_others_wrote_stays_text(hub, auditor):
 )
 def test_an_odd_address_is_ignored_or_refused_in_words(auditor, address, status):
     assert auditor.client.get(CASES + address).status_code == status
+
+
+def test_a_search_by_person_in_stretches_finds_what_a_whole_one_does(hub, auditor, monkeypatch):
+    def found_in(log, person):
+        found, path = [], f"{log.address()}?person={person}"
+        while path:
+            listing = auditor.get(path).context["cl"]
+            found, path = found + [row.pk for row in listing.result_list], listing.page.next or listing.page.further
+        return found
+
+    def everything():
+        return {(log.title, person): found_in(log, person) for log in site.logs for person in ("reviewer", "submitter")}
+
+    for target in "abc":
+        trouble.approved_refund(hub, f"order:{target}")
+    whole = everything()
+    assert "so far" not in auditor.read("/admin/", person="reviewer")
+    monkeypatch.setattr(audit_site, "SEARCHED_AT_ONCE", 2)
+
+    assert everything() == whole
+    assert len(whole["Cases", "reviewer"]) == len(whole["Policy decisions", "submitter"]) == 3
+    assert "none so far" in auditor.read("/admin/", person="nobody")
+    assert "No case this recent matches" in auditor.read(CASES, person="nobody")
 
 
 def test_lists_page_by_cursor_with_a_fixed_number_of_queries(hub, auditor):

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 
-from reviewhub.runtime.environment import LOOPBACK, address, variable
+from reviewhub.runtime.environment import LOOPBACK, address, choice, variable
 
 PROVIDER_ID = "sso"
 
@@ -15,6 +15,7 @@ class IdentityProvider:
     issuer: str
     client_id: str
     client_secret: str = field(repr=False)
+    auth_method: str
     name: str
     scopes: tuple[str, ...]
     name_claim: str
@@ -23,6 +24,7 @@ class IdentityProvider:
 
     def for_allauth(self) -> dict[str, Any]:
         options = {"server_url": self.issuer, "scope": list(self.scopes), "oauth_pkce_enabled": True}
+        options["token_auth_method"] = self.auth_method
         client = {"client_id": self.client_id, "secret": self.client_secret}
         return {
             "provider_class": "reviewhub.web.signing_in.provider.Provider",
@@ -52,6 +54,8 @@ def identity_provider() -> IdentityProvider | None:
         issuer=issuer.geturl().removesuffix("/.well-known/openid-configuration").rstrip("/"),
         client_id=client_id,
         client_secret=variable("OIDC_CLIENT_SECRET"),
+        # The standard's default. allauth goes by what the provider offers, but a client is registered for just one.
+        auth_method=choice("OIDC_AUTH_METHOD", "client_secret_basic", "client_secret_post"),
         name=variable("OIDC_NAME") or "single sign-on",
         scopes=tuple(dict.fromkeys(["openid", "profile", "email", *scopes])),
         name_claim=variable("OIDC_NAME_CLAIM") or "preferred_username",

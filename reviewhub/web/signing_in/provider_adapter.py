@@ -35,6 +35,8 @@ class ProviderAccounts(DefaultSocialAccountAdapter):  # type: ignore[misc]
         provider = cast(IdentityProvider, settings.IDENTITY_PROVIDER)  # With none, the callback is a 404.
         told = sociallogin.account.extra_data
         claims = told.get("id_token", {}) | told.get("userinfo", {})
+        if told.get("id_token", {}).get("sub") != claims["sub"]:  # OpenID Connect requires this, and allauth omits it.
+            _refuse(request, Forbidden("The provider sent no ID token for the person whom it named."))
         if sociallogin.state.get("process") != "login":
             if isinstance(request.user, User) and is_connected(request.user):
                 _refuse(request, Conflict("This account is already connected. Disconnect it first."))

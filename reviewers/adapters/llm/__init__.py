@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from reviewers import prompts
-from reviewers.adapters.llm.providers import connect, options_for, sending
+from reviewers.adapters.llm.providers import can_limit_lists, connect, options_for, sending
 from reviewers.adapters.llm.replies import parse_reply
 from reviewers.adapters.llm.schema import response_format
 from reviewers.exchange import Answer, Brief, CallFailed, Failure, Usage
@@ -30,7 +30,7 @@ class LlmReviewer:
         estimate = Usage(prompts.tokens_at_most(messages), self._spec.output_limit)
         options = options_for(self._spec, estimate)
         if self._spec.structured_output is not False:
-            options["response_format"] = response_format(brief.can_search)
+            options["response_format"] = response_format(brief.can_search, can_limit_lists(self._spec))
         with sending(self._spec):
             client = await asyncio.shield(asyncio.wrap_future(self._client))
             completion: ChatCompletion = await client.acompletion(self._model, list(messages), **options)

@@ -154,6 +154,11 @@ def _client_arguments(provider: str, transport: Any, seconds: float) -> dict[str
     return {"max_retries": 0, "timeout": seconds, "http_client": client}
 
 
+def can_limit_lists(spec: ReviewerSpec) -> bool:
+    """Gemini, by any route, refuses a schema whose lists' limits come to more than a budget that it does not state."""
+    return "gemini" not in (spec.model or "").lower()
+
+
 def options_for(spec: ReviewerSpec, estimate: Usage) -> dict[str, Any]:
     provider = _provider(spec)
     if provider == "ollama":

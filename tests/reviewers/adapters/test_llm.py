@@ -104,6 +104,7 @@ def test_a_review_is_asked_for_and_read_in_the_providers_own_format(provider, en
     assert (system, limit) == (prompt_texts(spec)["primary"], 64_000)
     assert STATEMENT in user
     assert schema["properties"]["confidence"]["type"] == "integer"
+    assert ("maxItems" in schema["properties"]["arguments"]) == (provider.name in ("openai", "ollama"))
     assert request.headers[provider.key_header] == f"{provider.key_prefix}key-1"
     assert (answer.review.verdict, answer.review.confidence, answer.usage) == ("oppose", 0.85, USED)
 

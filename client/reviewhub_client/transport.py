@@ -91,7 +91,7 @@ class Server:
             elif answer.status_code in PASSING:
                 problem = self._document(answer) or {}
                 cause = problem.get("detail", f"it answered {answer.status_code}")
-                untouched = answer.status_code == 429 or problem.get("code") == "overloaded"
+                untouched = answer.status_code == 429 or problem.get("code") in ("overloaded", "stopping")
                 if (asked := answer.headers.get("Retry-After", "")).isdecimal():
                     pause += int(asked)
             else:

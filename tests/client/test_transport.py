@@ -65,8 +65,9 @@ def test_a_write_that_may_have_happened_is_not_repeated(endpoint, answer):
     assert len(endpoint.requests) == 1
 
 
-def test_a_write_that_was_turned_away_is_repeated_unless_the_pause_asked_for_is_too_long(endpoint):
-    turned_away = [Reply(OVERLOADED, 503, {"Retry-After": seconds}) for seconds in ("0", "900")]
+@pytest.mark.parametrize("code", ["overloaded", "stopping"])
+def test_a_write_that_was_turned_away_is_repeated_unless_the_pause_asked_for_is_too_long(endpoint, code):
+    turned_away = [Reply(OVERLOADED | {"code": code}, 503, {"Retry-After": seconds}) for seconds in ("0", "900")]
     endpoint.on(EVIDENCE, turned_away[0], CASE, turned_away[1])
     hub = AsyncReviewHub(endpoint.url("/api/v1/"), "t")
     assert asyncio.run(hub.cases.add_evidence("RC-1", text="A receipt.")).id == "RC-1"

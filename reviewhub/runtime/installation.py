@@ -60,6 +60,8 @@ def _start_lock() -> Iterator[None]:
         # Outside the pool, which would report a time-out in place of the reason that it cannot connect.
         driver = connection.Database  # type: ignore[attr-defined]
         with closing(driver.connect(**connection.get_connection_params(), autocommit=True)) as holder:
+            if (encoding := holder.info.parameter_status("server_encoding")) != "UTF8":
+                raise DatabaseError(f"its encoding is {encoding}. Create it with ENCODING 'UTF8' TEMPLATE template0.")
             holder.execute("SELECT pg_advisory_lock(%s)", [START_LOCK])
             yield
 

@@ -82,3 +82,9 @@ def test_what_stands_in_the_way_of_a_start_is_named(embedded):
     # As another ReviewHub would hold it.
     with socket.create_server(("127.0.0.1", embedded.port), reuse_port=True):
         assert "already in use" in refusal(embedded, "serve", "--port", embedded.port)
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_that_cannot_hold_every_text_is_refused(embedded, postgres, encoding):
+    url = postgres.create_database(f"ENCODING '{encoding}' TEMPLATE template0")
+    assert f"its encoding is {encoding}" in refusal(embedded, *USER, DATABASE_URL=url)

@@ -1,6 +1,5 @@
 import logging
 import re
-import ssl
 import threading
 from pathlib import Path
 
@@ -61,9 +60,7 @@ def test_a_room_gets_a_link_and_nothing_that_anyone_wrote(hub, room):
 @pytest.mark.needs("openssl")
 def test_teams_gets_a_card_whose_link_can_be_followed(hub, monkeypatch, tmp_path):
     certificate = Certificate(tmp_path, "IP:127.0.0.1")
-    teams, tls = Endpoint(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    tls.load_cert_chain(certificate.file, certificate.key)
-    teams.socket = tls.wrap_socket(teams.socket, server_side=True)
+    teams = Endpoint(certificate)
     teams.on("/workflows/abcd1234/triggers/manual/paths/invoke", Reply(status=202))
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate.file))
     monkeypatch.setenv("REVIEWHUB_KEY_CHAT", f"workflows://127.0.0.1:{teams.server_port}/abcd1234/signature")

@@ -1,6 +1,7 @@
 """A loopback HTTP server that stands in for reviewers, model providers and destinations."""
 
 import json
+import ssl
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -41,8 +42,13 @@ class Reply:
 class Endpoint(ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(self):
+    def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.scheme = "https" if certificate else "http"
+        if certificate:
+            tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            tls.load_cert_chain(certificate.file, certificate.key)
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.requests = []
         self.closing = threading.Event()
         self._answers = {}
@@ -58,7 +64,7 @@ class Endpoint(ThreadingHTTPServer):
         self.server_close()
 
     def url(self, path=""):
-        return f"http://127.0.0.1:{self.server_port}{path}"
+        return f"{self.scheme}://127.0.0.1:{self.server_port}{path}"
 
     def on(self, path, *answers):
         """Answers in turn, repeating the last, and returns the path's address.

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from reviewhub.core.outbound import Unreachable, post, seconds_to_wait
+from tests.support.certificates import Certificate
 from tests.support.endpoints import Endpoint, Reply
 from tests.support.servers import free_port
 
@@ -40,6 +41,13 @@ def test_calls_share_a_connection_but_no_cookies(endpoint):
 def test_a_reply_is_read_only_up_to_the_limit(endpoint, size, overlong):
     reply = send(endpoint.on("/", Reply(body=b"x" * size)), max_bytes=100)
     assert (reply.body, reply.overlong) == (b"x" * 100, overlong)
+
+
+@pytest.mark.needs("openssl")
+def test_a_server_with_an_unknown_certificate_is_surely_sent_nothing(tmp_path):
+    with Endpoint(Certificate(tmp_path, "IP:127.0.0.1")) as server, pytest.raises(Unreachable, match="Cert") as raised:
+        send(server.on("/"))
+    assert (raised.value.sent, server.requests) == (False, [])
 
 
 def test_a_refused_connection_was_surely_not_sent_and_the_detail_hides_the_path():

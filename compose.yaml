@@ -21,7 +21,7 @@ x-reviewhub: &reviewhub
   init: true
   restart: unless-stopped
   stop_grace_period: 30s  # ReviewHub leaves by itself after 25.
-  logging: {driver: local}  # It rotates, which the default driver does not.
+  logging: &rotating {driver: local}  # It rotates, which the default driver does not.
 
 services:
   web:
@@ -51,6 +51,7 @@ services:
       interval: 5s
       start_period: 60s
     restart: unless-stopped
+    logging: *rotating
 
   redis:
     image: redis:7
@@ -60,6 +61,7 @@ services:
       test: [CMD, redis-cli, ping]
       interval: 5s
     restart: unless-stopped
+    logging: *rotating
 
 volumes:
   data:

@@ -15,6 +15,7 @@ from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Conflict, Forbidden, NotFound
 from reviewhub.core.models import User
 
+SANCTIONS = (Ability.AUTHORISE, Ability.ADMINISTER)
 BINDS = {Step.RATE_LIMIT: "limited_until", Step.SUSPENSION: "suspended_until", Step.BAN: "banned_until"}
 
 

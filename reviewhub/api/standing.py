@@ -18,13 +18,13 @@ from reviewers.standing.models import Finding, Sanction
 from reviewers.standing.reading import OVERSEERS, Agent, agents_of, find_agent, visible_standings
 from reviewers.standing.rules.ladder import Misconduct, Step
 from reviewers.standing.rules.reputation import Act, Tier
+from reviewers.standing.sanctions import SANCTIONS
 from reviewhub.api.paging import Page, PageQuery, page_of
 from reviewhub.api.routing import route
 from reviewhub.core.shapes import Name, Shape, Text
 
 AGENTS = (Ability.SIT, Ability.SUBMIT)
 SEES = (*OVERSEERS, *AGENTS)
-SANCTIONS = (Ability.AUTHORISE, Ability.ADMINISTER)
 AGENT = "standing/<str:domain>/<str:account>"
 
 

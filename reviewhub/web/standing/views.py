@@ -20,14 +20,12 @@ from reviewers.standing.reading import OVERSEERS, agents_of, find_agent, strange
 from reviewers.standing.rules.ladder import Step, next_step, term_of
 from reviewers.standing.rules.reputation import ENDORSEMENT_SHARE
 from reviewers.standing.rules.weighing import ENOUGH_LABELS
-from reviewers.standing.sanctions import find_sanction, may_sanction, require_may_sanction, unfaded
+from reviewers.standing.sanctions import SANCTIONS, find_sanction, may_sanction, require_may_sanction, unfaded
 from reviewhub.web.operate.forms import ReasonForm, ask_then, cleaned, domains_where, named
 from reviewhub.web.pages import GET_OR_POST, PageRequest, page
 from reviewhub.web.paging import page_of
 from reviewhub.web.templatetags.times import duration
 from reviewhub.web.words import options, words
-
-SANCTIONS = (Ability.AUTHORISE, Ability.ADMINISTER)
 
 
 class Filters(forms.Form):

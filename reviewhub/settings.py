@@ -126,7 +126,7 @@ CONTENT_SECURITY_POLICY = (
 
 AUTH_USER_MODEL = "core.User"
 AUTHENTICATION_BACKENDS = [
-    "allauth.account.auth_backends.AuthenticationBackend",
+    "reviewhub.web.signing_in.sessions.Accounts",
     "guardian.backends.ObjectPermissionBackend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
@@ -138,6 +138,7 @@ ACCOUNT_ADAPTER = "reviewhub.web.signing_in.adapters.InvitedOnly"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
+SESSION_ENGINE = "reviewhub.web.signing_in.sessions"
 SESSION_COOKIE_NAME = "reviewhub_session"
 CSRF_COOKIE_NAME = "reviewhub_csrf"
 

@@ -19,7 +19,7 @@ from reviewhub.demo.roster import FIRST_PERSON, PEOPLE
 from reviewhub.demo.scenarios import SCENARIOS
 from reviewhub.web.pages import ANYONE_SIGNED_IN, POST, PageRequest, page
 
-BACKEND = "allauth.account.auth_backends.AuthenticationBackend"
+BACKEND = "reviewhub.web.signing_in.sessions.Accounts"
 MOST_SHOWN = 200
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from datetime import UTC, tzinfo
 from functools import wraps
 from typing import Any
@@ -51,7 +52,7 @@ def show_problem(request: PageRequest, problem: Problem) -> HttpResponse:
 
 
 def _admit(request: PageRequest, who: tuple[Ability, ...], arguments: dict[str, Any]) -> None:
-    request.access = access = Access.of(request.user)
+    request.access = access = Access.of(copy(request.user))  # The account itself: its lazy proxy slows each read.
     if who != ANYONE_SIGNED_IN and not any(access.can_anywhere(ability) for ability in who):
         raise Forbidden(f"{access.name} may not {who[0].wording}. An admin can grant a role that may.")
     sent = [value for data in (request.GET, request.POST) for _, values in data.lists() for value in values]

@@ -1,6 +1,7 @@
 from django.test import Client
 
 from cases.domain_state import begin_incident
+from reviewhub.core.accounts import mark_account
 from tests.support import trouble
 from tests.support.browser import signed_in
 
@@ -9,6 +10,17 @@ def test_a_stranger_is_sent_to_sign_in(hub):
     response = Client(SERVER_NAME="localhost").get("/", follow=True)
     assert response.redirect_chain == [("/accounts/login/?next=/", 302)]
     assert "Stay signed in" in response.text
+
+
+def test_a_session_ends_when_it_expires_or_its_account_is_closed(hub):
+    hub.configure()
+    expiring, closed = signed_in(hub.reviewer), signed_in(hub.authority)
+    assert [client.get("/queue/").status_code for client in (expiring, closed)] == [200, 200]
+
+    mark_account("test", hub.authority.account, is_active=False)
+    assert closed.get("/queue/").status_code == 302
+    hub.jump(days=15)
+    assert expiring.get("/queue/").status_code == 302
 
 
 def test_an_account_with_no_role_is_told_how_to_get_one(hub):

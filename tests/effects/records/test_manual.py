@@ -4,6 +4,7 @@ import pytest
 
 from policies.domains import policy_at
 from policies.records import RecordPolicy
+from reviewhub.core import stretches
 from reviewhub_client import Problem, ReviewHub
 from tests.support.programs import CHECKOUT
 
@@ -44,3 +45,12 @@ def test_the_client_asks_for_every_change(hub, live_server):
     hub.jump(days=2)
     again = records.resubmit(newer, evidence=[{"text": "It is right."}])
     assert (again.status, again.statement, again.subject, four.status) == ("candidate", "Five.", "five", "asserted")
+
+
+def test_the_client_reads_on_through_stretches_that_hold_no_match(hub, live_server, monkeypatch):
+    monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 1)
+    hub.configure()
+    records = ReviewHub(live_server.url, hub.submitter.token).records
+    oldest, *_ = [records.submit(statement) for statement in ("A needle.", "Some hay.", "Some straw.")]
+
+    assert [record.id for record in records.list(q="needle", status="all").results] == [oldest.id]

@@ -38,12 +38,21 @@ def list_page(client, path, field):
     assert len(client.call("GET", path)[field]) == PAGE
 
 
+def read_page(client, path):
+    assert client.fetch("GET", path).decode().count("<tr data-row>") == PAGE
+
+
 def run(folder, postgres, redis):
     with Deployment(folder, postgres=postgres, redis=redis) as hub, Postgres() as theirs:
         site, url = pages.Site(hub, SIZE), theirs.create_database()
         assert query(hub.env["REVIEWHUB_DATABASE_URL"], "SELECT count(*) FROM cases_case") == SIZE
         token = hub.account("reader", "reviewer", workload.DOMAIN)
-        with alerta.serving(folder / "alerta.log", url) as (server, client), Client(hub.port, token) as api:
+        with (
+            alerta.serving(folder / "alerta.log", url) as (server, client),
+            Client(hub.port, token) as api,
+            Client(hub.port) as browser,
+        ):
+            browser.headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in site.browser.cookies.items())}
             fill_alerta(client, url)
             our_parts = {"server": hub.server, "postgres": postgres, "redis": redis}
             waiting = f"/api/v1/review-cases?status=WAITING_HUMAN&limit={PAGE}"
@@ -53,7 +62,8 @@ def run(folder, postgres, redis):
                     {"server": server, "postgres": theirs},
                 ),
                 "API list": (partial(list_page, api, waiting, "results"), our_parts),
-                "queue page": (partial(pages.STEPS["queue"], site), our_parts),
+                "queue page": (partial(read_page, browser, "/queue/"), our_parts),
+                "queue page, filtered": (partial(read_page, browser, "/queue/?risk=R3"), our_parts),
             }
             costs, waits = {name: [] for name in sides}, {name: [] for name in sides}
             for _ in range(ROUNDS):
@@ -67,6 +77,6 @@ def run(folder, postgres, redis):
                     costs[name].append(report(name, reading, TURNS, "listing"))
     print("median wait: " + ", ".join(f"{name} {median(taken) * 1000:.1f} ms" for name, taken in waits.items()))
     print("Alerta's reply also counts the matching alerts by severity and by status, which cannot be turned off.")
-    for name in ("API list", "queue page"):
+    for name in ("API list", "queue page", "queue page, filtered"):
         compare(f"{name} vs alerta, CPU", costs["alerta"], costs[name], must=10, goal=25)
         compare(f"{name} vs alerta, wait", waits["alerta"], waits[name], must=10, goal=25)

@@ -43,11 +43,14 @@ class Client(HTTPConnection):
         self.close()
 
     def call(self, method, path, body=None):
+        return json.loads(self.fetch(method, path, body))
+
+    def fetch(self, method, path, body=None):
         self.request(method, path, None if body is None else json.dumps(body).encode(), self.headers)
         response = self.getresponse()
         content = response.read()
         assert response.status < 300, content
-        return json.loads(content)
+        return content
 
 
 def cpu_seconds(pid):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from django.contrib.auth.models import Group, Permission
 from django.db import connection, transaction
@@ -88,9 +88,13 @@ class Access:
 
 
 def per_account(build: Callable[[Access], T]) -> Callable[[Access], T]:
-    """Keeps what follows from an account's id, name, kind and grants alone. Other grants get another result."""
-    kept = lru_cache(ACCOUNTS_KEPT)(lambda access, name, is_program: build(access))
-    return lambda access: kept(access, access.name, access.user.is_program)
+    """Keeps what follows from an account's id, name, kind and grants. `build` is shown nothing else of it."""
+
+    @lru_cache(ACCOUNTS_KEPT)
+    def kept(pk: int, name: str, is_program: bool, *held: Any) -> T:
+        return build(Access(User(id=pk, username=name, is_program=is_program), *held))
+
+    return lambda access: kept(access.user.pk, access.name, access.user.is_program, access.grants, access.quarantines)
 
 
 def _targets(domains: Iterable[str]) -> list[Domain | None]:

@@ -17,6 +17,7 @@ from policies.access import Access
 from policies.roles import Ability
 from policies.vocabulary import CaseType, Risk
 from reviewhub.core.documents import canonical
+from reviewhub.core.models import User
 from reviewhub.core.races import retried
 
 CLAIM = timedelta(minutes=10)
@@ -34,7 +35,7 @@ def _human_panel_has_answered() -> Q:
 def waiting_for(access: Access) -> QuerySet[Case]:
     """In order: what this person may decide, is not someone else's, and they have not answered already."""
     user = access.user
-    mine = Q(assignee=user) | Q(assigned_group__in=user.groups.values("id"))
+    mine = Q(assignee=user) | Q(assigned_group__in=User.groups.through.objects.filter(user=user).values("group_id"))
     # An assignment that has missed its SLA must not keep the case from everyone else.
     anyones = Q(assignee=None, assigned_group=None) | Q(escalations__gte=2)
     waiting = restrict(access).filter(access.within(Ability.DECIDE), mine | anyones, status=Status.WAITING_HUMAN)

@@ -35,14 +35,14 @@ def queue_figures(deadlines: Compiled[Case]) -> dict[str, int]:
 
 @per_account
 def _deadlines(access: Access) -> Compiled[Case]:
-    return first_deadlines(waiting_for(access))
+    return first_deadlines(waiting_for(access)).planned()
 
 
 @per_account
 def _domains(access: Access) -> Compiled[Domain]:
     in_force = visible_quarantines(access).filter(in_force_in=OuterRef("id")).values("in_force_in")
     counted = Subquery(in_force.annotate(count=Count("id")).values("count"))
-    return Compiled(visible_domains(access).annotate(quarantined=counted))
+    return Compiled(visible_domains(access).annotate(quarantined=counted)).planned()
 
 
 @dataclass

@@ -3,7 +3,9 @@ from django.db.models import F
 
 from cases.models import Case
 from reviewhub.core import stretches
+from reviewhub.core.models import User
 from reviewhub.web import paging
+from reviewhub.web.review import lists
 from tests.support.hub import OPPOSE, effect
 
 
@@ -53,7 +55,7 @@ def test_a_search_of_a_long_queue_says_that_it_is_partial_and_reaches_every_matc
     needles = [label for label, text in sent.items() if "needle" in text]
     whole = reviewer.read("/queue/", q="needle")
     assert ("2 waiting for you with these filters" in whole, "part of the queue" in whole) == (True, False)
-    monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 2)
+    monkeypatch.setattr(lists, "WORDS_SEARCHED_AT_ONCE", 2)
 
     path, parts = "/queue/?q=needle", []
     while path:
@@ -68,7 +70,7 @@ def test_a_search_of_a_long_queue_says_that_it_is_partial_and_reaches_every_matc
 
 
 def test_a_search_in_stretches_misses_no_case_of_equal_rank(hub, reviewer, monkeypatch):
-    monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 55)
+    monkeypatch.setattr(lists, "WORDS_SEARCHED_AT_ONCE", 55)
     hub.configure(storm={"cases": 1000})
     sent = [hub.submitter.send(statement=f"Claim {n}") for n in range(120)]
     hub.run()
@@ -101,6 +103,17 @@ def test_the_queue_follows_a_change_of_cases_claims_groups_and_roles_at_once(hub
         hub.grant(hub.reviewer, "reviewer", domains, held=False)
     page = reviewer.get("/queue/")
     assert (page.context["lines"], page.context["figures"]["waiting"]) == ([], 0)
+
+
+def test_a_name_with_signs_of_sql_is_only_a_name(hub, pages_of):
+    hub.configure(reviews={"default": {"strategy": "human_panel", "people": 2}})
+    case_id, odd = hub.review()["id"], hub.account("odd", "reviewer")
+    User.objects.filter(id=odd.account.id).update(username="o'%s\\_張")
+    pages = pages_of(odd)
+
+    assert pages.listed("/queue/") == [case_id]
+    odd.decide(case_id)
+    assert pages.listed("/queue/") == []
 
 
 def test_the_figures_follow_the_clock(hub, reviewer):

@@ -25,6 +25,7 @@ class Line:
 
     def __init__(self, file: CaseFile) -> None:
         self.file, self.case = file, file.case
+        self.marks: list[str] = file.findings.get("marks", [])
 
     @property
     def kind(self) -> str:
@@ -38,10 +39,6 @@ class Line:
     @property
     def why(self) -> str:
         return next(iter(reasons_for_a_person(self.file)), "")
-
-    @property
-    def marks(self) -> list[str]:
-        return list(self.file.findings.get("marks", ()))
 
     @property
     def marks_in_words(self) -> str:

@@ -25,6 +25,7 @@ from reviewhub.web.review.lines import lines_of as lines_of
 
 SEES_CASES = (Ability.READ, Ability.SUBMIT)
 IN_TURN, NEWEST_FIRST = ("rank", "id"), ("-id",)
+WORDS_SEARCHED_AT_ONCE = 2500  # Fewer than elsewhere, as an open queue repeats its search every few seconds.
 
 
 def _with_claimants(cases: QuerySet[Case]) -> QuerySet[Case]:
@@ -33,12 +34,12 @@ def _with_claimants(cases: QuerySet[Case]) -> QuerySet[Case]:
 
 @per_account
 def _head_of_queue(access: Access) -> Compiled[Case]:
-    return Compiled(_with_claimants(waiting_for(access))[: PAGE_SIZE + 1])
+    return Compiled(_with_claimants(waiting_for(access))[: PAGE_SIZE + 1]).planned()
 
 
 @per_account
 def _reopenings(access: Access) -> Compiled[Case]:
-    return Compiled(proposed_for_reopening(access).values("id")[: MOST_COUNTED + 1])
+    return Compiled(proposed_for_reopening(access).values("id")[: MOST_COUNTED + 1]).planned()
 
 
 def _whole_queue(request: PageRequest) -> dict[str, Any]:
@@ -50,12 +51,15 @@ def _whole_queue(request: PageRequest) -> dict[str, Any]:
 
 
 def _filtered_queue(request: PageRequest, filters: Filters) -> dict[str, Any]:
-    matching = filters.narrow(waiting_for(request.access))
+    listed = counted = filters.narrow(waiting_for(request.access))
     waiting = Case.objects.filter(request.access.within(Ability.DECIDE), status=Status.WAITING_HUMAN)
-    stretch = Stretch.of(request, filters.by_index(waiting) if filters.by_reading else None, IN_TURN)
-    found = stretch.page_of(_with_claimants(matching))
-    shown = Case.objects.filter(id__in=[case.id for case in found.rows])
-    counted = shown if stretch.is_all_on(found) else stretch.counted(matching)
+    length = WORDS_SEARCHED_AT_ONCE if "q" in filters.chosen else None
+    stretch = Stretch.of(request, filters.by_index(waiting) if filters.by_reading else None, IN_TURN, length)
+    if filters.by_reading and (stretch.is_partial or "after" not in request.GET):
+        # The page and its figures start at the same case, so one search serves both.
+        ids = list(stretch.counted(listed).values_list("id", flat=True)[: MOST_COUNTED + 1])
+        listed, counted = listed.filter(id__in=ids[: PAGE_SIZE + 1]), Case.objects.filter(id__in=ids)
+    found = stretch.page_of(_with_claimants(listed))
     return {"page": found, "figures": queue_figures(first_deadlines(counted)), "is_partial": stretch.is_partial}
 
 

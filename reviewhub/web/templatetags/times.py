@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 
 from django import template
 from django.utils import dateformat, timezone
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 register = template.Library()
@@ -29,9 +28,10 @@ def duration(span: timedelta | float | None) -> str:
 
 
 def _time(moment: datetime, text: str, classes: str = "") -> SafeString:
-    local = timezone.localtime(moment)
+    """Holds only figures and ReviewHub's own words."""
+    local = moment.astimezone(timezone.get_current_timezone())
     whole = f"{local.day} {local:%b %Y, %H:%M:%S %Z}"
-    return format_html('<time class="{}" datetime="{}" title="{}">{}</time>', classes, moment.isoformat(), whole, text)
+    return SafeString(f'<time class="{classes}" datetime="{moment.isoformat()}" title="{whole}">{text}</time>')
 
 
 @register.filter

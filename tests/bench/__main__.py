@@ -17,6 +17,7 @@ BENCHMARKS = (
         "listing",
         "pages",
         "routes",
+        "scale",
         "panel",
         "storm",
         "waiting",

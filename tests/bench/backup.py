@@ -1,4 +1,4 @@
-"""Backup and restore at two sizes, on both databases. Time should grow with the cases, and memory not at all."""
+"""Backup, restore and audit at two sizes, on both databases. Time should grow with the cases, and memory not at all."""
 
 import subprocess
 import time
@@ -34,6 +34,8 @@ def run(folder, postgres, redis):
         with Deployment(here / "moved", postgres=postgres) as moved:
             print(f"  restore to PostgreSQL: {measured(moved, 'restore', here / 'first')}")
             print(f"  backup of PostgreSQL: {measured(moved, 'backup', here / 'second')}")
+            print(f"  audit checkpoint: {measured(moved, 'audit', 'checkpoint', here / 'heads')}")
+            print(f"  audit verify, with it: {measured(moved, 'audit', 'verify', '--checkpoint', here / 'heads')}")
         with Deployment(here / "back") as back:
             print(f"  restore to SQLite: {measured(back, 'restore', here / 'second')}")
             assert f"all {cases:,} cases are intact" in back.run("audit", "verify").stdout

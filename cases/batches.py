@@ -2,8 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
+from cases.models import Case
 from cases.work import Work, writing
 from reviewhub.core.races import OUTAGE, retried, together_or_singly
+
+PART = 500
+
+
+def in_parts(case_ids: Sequence[int], step: Callable[[Work, list[Case]], None]) -> None:
+    """Lock and write a few hundred at a time, so that no number of cases fills memory or leaves the database idle."""
+    for start in range(0, len(case_ids), PART):
+        with writing() as work:
+            step(work, work.lock(case_ids[start : start + PART]))
 
 
 def run_batch(

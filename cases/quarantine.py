@@ -1,13 +1,17 @@
 """Imposing and lifting quarantines. Held material is kept whole, and reaches no model and no effect."""
 
-from collections.abc import Sequence
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from itertools import chain
 
 from django.contrib.auth.models import Group
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from guardian.shortcuts import assign_perm, remove_perm
 
+from cases.batches import in_parts
 from cases.deciding import Grounds, write_decision
 from cases.holds import covering, quarantines_by_name, subjects_of
 from cases.lifecycle import proceed, revise, stop_clock
@@ -24,11 +28,10 @@ from policies.roles import Ability
 from policies.vocabulary import QuarantineScope
 from reviewers.models import Reviewer
 from reviewhub.core.changes import log_change
+from reviewhub.core.documents import canonical
 from reviewhub.core.errors import Conflict, Forbidden, Invalid, NotFound
 from reviewhub.core.models import User
 from reviewhub.core.races import retried
-
-AT_ONCE = 2000
 
 
 def count_hold(work: Work, domain: str, change: int) -> None:
@@ -63,19 +66,41 @@ def hold(work: Work, case: Case, quarantine: Quarantine, *, held_on_arrival: boo
     work.record(case, "review_case.quarantined", quarantine.imposed_by, quarantine=quarantine.id)
 
 
-def _open_cases_under(quarantine: Quarantine) -> list[int]:
-    cases, value = Case.objects.filter(domain_id=quarantine.domain_id, quarantine=None), quarantine.value
-    cases = cases.filter(status__in=set(Status) - ENDED).order_by("id")
-    if quarantine.scope == QuarantineScope.SUBJECT:
-        seen = cases.only("subject", "effects").iterator()
-        return [case.id for case in seen if value in subjects_of(case)]
-    if quarantine.scope == QuarantineScope.SOURCE:
-        sent = Q(id__in=Signal.objects.filter(case__in=cases, source=value).values("case_id"))
-        cases = cases.filter(sent | Q(id__in=Evidence.objects.filter(case__in=cases, source=value).values("case_id")))
-    if quarantine.scope == QuarantineScope.REVIEWER:  # What it has touched and nobody has acted on.
-        answered = Call.objects.filter(case__in=cases, queue=value, state=Call.State.ANSWERED)
-        cases = cases.filter(id__in=answered.values("case_id"))
-    return list(cases.values_list("id", flat=True))
+def _naming(cases: QuerySet[Case], scope: str, values: Collection[str]) -> Iterable[tuple[str, int]]:
+    """Each of the values with each of the cases that it bears on."""
+    if scope == QuarantineScope.DOMAIN:
+        return cases.values_list("domain_id", "id")
+    if scope == QuarantineScope.REVIEWER:  # What it has touched and nobody has acted on.
+        answered = Call.objects.filter(case__in=cases, queue__in=values, state=Call.State.ANSWERED)
+        return answered.values_list("queue", "case_id").distinct()
+    if scope == QuarantineScope.SOURCE:
+        found = (model.objects.filter(case__in=cases, source__in=values) for model in (Signal, Evidence))
+        return chain.from_iterable(rows.values_list("source", "case_id").distinct() for rows in found)
+    if len(values) == 1:  # No index holds the targets of effects, but the database reads them faster than this can.
+        (value,) = values
+        as_text = cases.alias(effects_text=Cast("effects", TextField()))
+        cases = as_text.filter(Q(subject=value) | Q(effects_text__contains=canonical(value).decode()))
+    seen = cases.only("subject", "effects").iterator()
+    return [(subject, case.id) for case in seen for subject in subjects_of(case) if subject in values]
+
+
+def _hold_stored_cases(imposed: Sequence[Quarantine]) -> None:
+    """One search for all that a transaction imposed. A case that several cover goes to the oldest."""
+    named: dict[tuple[str, str], dict[str, Quarantine]] = defaultdict(dict)
+    for quarantine in imposed:
+        named[quarantine.domain_id, quarantine.scope][quarantine.value] = quarantine
+    covered = [(case_id, quarantine) for quarantine in imposed for case_id in _reached_by(Work(), quarantine)]
+    for (domain, scope), by_value in named.items():
+        cases = Case.objects.filter(domain_id=domain, quarantine=None, status__in=set(Status) - ENDED)
+        covered += [(case_id, by_value[value]) for value, case_id in _naming(cases, scope, by_value)]
+    oldest = dict(sorted(covered, key=lambda pair: -pair[1].id))
+
+    def hold_each(work: Work, cases: list[Case]) -> None:
+        for case in cases:
+            if case.status not in ENDED:
+                hold(work, case, oldest[case.id])
+
+    in_parts(sorted(oldest), hold_each)
 
 
 def _covering_each(work: Work, domain: str, cases: Sequence[Case]) -> dict[int, list[Quarantine]]:
@@ -120,15 +145,13 @@ def impose(work: Work, domain: str, scope: QuarantineScope, value: str, reason: 
         return in_force[scope, value]
     quarantine = in_force[scope, value] = _new_quarantine(work, domain, scope, value, reason, actor)
     count_hold(work, domain, +1)
-    # What this transaction has added to the cases in hand is not in the database yet.
-    in_hand = _covering_each(work, domain, [case for case in work.cases.values() if case.domain_id == domain])
-    covered = [work.cases[case_id] for case_id, found in in_hand.items() if quarantine in found]
-    case_ids = iter(sorted({*_open_cases_under(quarantine), *_reached_by(work, quarantine)}))
-    while chunk := list(islice(case_ids, AT_ONCE)):
-        covered += work.lock(chunk)
-    for case in covered:
-        if case.status not in ENDED:
-            hold(work, case, quarantine)
+    free = [case for case in work.cases.values() if not case.quarantine_id and case.status not in ENDED]
+    for case_id, found in _covering_each(work, domain, [case for case in free if case.domain_id == domain]).items():
+        if quarantine in found:
+            hold(work, work.cases[case_id], quarantine)
+    if not (imposed := work.shared.setdefault("quarantines imposed", [])):
+        work.after_writing.append(partial(_hold_stored_cases, imposed))
+    imposed.append(quarantine)
     return quarantine
 
 
@@ -172,7 +195,22 @@ def find_quarantine(access: Access, quarantine_id: int) -> Quarantine:
     raise NotFound("There is no such quarantine that you may see.")
 
 
+def _release(lifted: Quarantine, actor: str, work: Work, cases: list[Case]) -> None:
+    if any(actor in case.senders for case in cases):
+        raise Forbidden("You sent some of this material, so another authority must lift it.", code="own_case")
+    singles = _of_single_cases(lifted.domain_id).filter(value__in=[case.label for case in cases])
+    own = dict(singles.values_list("value", "id"))
+    others, reaching = _covering_each(work, lifted.domain_id, cases), _still_reaching(work, lifted, cases)
+    for case in cases:
+        case.quarantine_id = others[case.id][0].id if others[case.id] else own.get(case.label, reaching.get(case.id))
+        work.record(case, "quarantine.lifted", actor, quarantine=lifted.id, still=case.quarantine_id)
+        if case.quarantine_id is None and case.status == Status.QUARANTINED:
+            revise(work, case, Cause.RELEASED, actor, review=True)
+            proceed(work, case)
+
+
 @retried
+@transaction.atomic
 def lift_quarantine(access: Access, quarantine_id: int, reason: str) -> Quarantine:
     access.require(Ability.AUTHORISE, find_quarantine(access, quarantine_id).domain_id)
     require_reason(reason)
@@ -181,27 +219,12 @@ def lift_quarantine(access: Access, quarantine_id: int, reason: str) -> Quaranti
         (quarantine,) = work.all(Quarantine, "id", quarantine_id)
         if quarantine.lifted_at:
             raise Conflict(f"{quarantine.lifted_by} has already lifted this quarantine.", code="already_lifted")
-        cases = work.lock(list(quarantine.cases.order_by("id").values_list("id", flat=True)))
-        if any(access.name in case.senders for case in cases):
-            raise Forbidden("You sent some of this material, so another authority must lift it.", code="own_case")
         quarantine.in_force_in, quarantine.lifted_by, quarantine.lifted_at = None, access.name, work.now
         quarantine.lift_reason = reason
-        domain = quarantine.domain_id
         if quarantine.scope != QuarantineScope.CASE:
-            quarantines_by_name(work, domain).pop((quarantine.scope, quarantine.value))
-            count_hold(work, domain, -1)
-        singles = _of_single_cases(domain).exclude(id=quarantine.id).values_list("value", "id")
-        own = dict(singles if len(cases) > AT_ONCE else singles.filter(value__in=[case.label for case in cases]))
-        log_change(access.name, "quarantine.lifted", f"quarantine {quarantine.id}", domain=domain)
-        others, reaching = _covering_each(work, domain, cases), _still_reaching(work, quarantine, cases)
-        for case in cases:
-            case.quarantine_id = (
-                others[case.id][0].id if others[case.id] else own.get(case.label, reaching.get(case.id))
-            )
-            work.record(case, "quarantine.lifted", access.name, quarantine=quarantine.id, still=case.quarantine_id)
-            if case.quarantine_id is None and case.status == Status.QUARANTINED:
-                revise(work, case, Cause.RELEASED, access.name, review=True)
-                proceed(work, case)
+            count_hold(work, quarantine.domain_id, -1)
+        log_change(access.name, "quarantine.lifted", f"quarantine {quarantine.id}", domain=quarantine.domain_id)
+    in_parts(sorted(quarantine.cases.values_list("id", flat=True)), partial(_release, quarantine, access.name))
     return quarantine
 
 

@@ -1,10 +1,11 @@
 """A case that may act only once another is approved, at the revision named."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db import connection
 from django.db.models import F, QuerySet
 
+from cases.batches import in_parts
 from cases.lifecycle import set_disposition
 from cases.models import Case, Dependency
 from cases.people.acts import record_act, require_reason, require_sent
@@ -22,7 +23,7 @@ from reviewhub.core.races import retried
 
 Needed = list[tuple[Case, int]]
 GRAPH_LOCK = 0x52480001
-AT_ONCE = 200
+AT_ONCE = 5000
 
 
 def resolve(access: Access, requests: Sequence[DependencyRequest]) -> Needed:
@@ -53,6 +54,8 @@ def refuse_cycles(case: Case, needed: Needed) -> None:
 
 
 def depend(work: Work, case: Case, needed: Needed, actor: str) -> None:
+    if needed and not case.dependency_count:
+        work.expect_none(case, Dependency)
     for other, revision in needed:
         if not any(link.on_id == other.id for link in work.of(case, Dependency)):
             work.add(Dependency(case_id=case.id, on_id=other.id, revision=revision, seen=0))
@@ -62,10 +65,17 @@ def depend(work: Work, case: Case, needed: Needed, actor: str) -> None:
         judge(work, case)
 
 
+def _as_stored(work: Work, case_ids: Collection[int]) -> dict[int, Case]:
+    """Read once for a batch, and apart from the cases in hand, as these are not locked."""
+    read: dict[int, Case] = work.shared.setdefault("depended on", {})
+    read.update((other.id, other) for other in rows.fetch(Case, "id", {one for one in case_ids if one not in read}))
+    return read
+
+
 def judge(work: Work, case: Case) -> bool:
     """Bring the case's disposition up to date, and say whether all that it depends on is approved."""
     links = work.of(case, Dependency) if case.dependency_count else []
-    others = {other.id: other for other in rows.fetch(Case, "id", [link.on_id for link in links])}
+    others = _as_stored(work, [link.on_id for link in links])
     waiting, broken = [], []
     for link in links:
         other = others.get(link.on_id) or work.cases[link.on_id]  # It may have been opened a moment ago.
@@ -99,14 +109,17 @@ def moved_on() -> QuerySet[Dependency]:
     return Dependency.objects.filter(seen__isnull=False).exclude(seen=F("on__trail_length"))
 
 
+def _follow_each(work: Work, cases: list[Case]) -> None:
+    work.load_of(cases, Dependency)
+    _as_stored(work, [link.on_id for case in cases for link in work.of(case, Dependency)])
+    for case in cases:
+        _follow(work, case)
+
+
 @retried
 def follow_dependencies() -> bool:
     case_ids = list(moved_on().values_list("case_id", flat=True)[:AT_ONCE])
-    with writing() as work:
-        cases = work.lock(case_ids)
-        work.load_of(cases, Dependency)
-        for case in cases:
-            _follow(work, case)
+    in_parts(sorted(set(case_ids)), _follow_each)
     return len(case_ids) == AT_ONCE
 
 

@@ -1,5 +1,6 @@
 """Evidence as snapshots within a case."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,8 +29,40 @@ def _identity(item: Evidence | EvidenceItem) -> tuple[Any, ...]:
     return item.source, item.text, item.url, item.primary, str(item.sensitivity), fixed
 
 
+class _Held:
+    """A case's evidence, indexed once for however many signals a batch adds to it."""
+
+    def __init__(self, items: Sequence[Evidence]) -> None:
+        self.known: dict[tuple[Any, ...], Evidence] = {}
+        self.unchanged: dict[str, list[Evidence]] = defaultdict(list)  # By URL.
+        self.add(items)
+
+    def add(self, items: Sequence[Evidence]) -> None:
+        for item in items:
+            self.known[_identity(item)] = item
+            if item.url and item.text and not item.changed_in:
+                self.unchanged[item.url].append(item)
+
+    def note_changes(self, added: Sequence[Evidence], sent: Sequence[EvidenceItem]) -> None:
+        """Two passages sent together may well share a page, so only what arrived before, and not again, has changed."""
+        again = {(item.url, item.text) for item in sent}
+        for url, number in {new.url: new.number for new in reversed(added) if new.text}.items():
+            for old in self.unchanged.pop(url, ()):
+                if (url, old.text) in again:
+                    self.unchanged[url].append(old)
+                else:
+                    old.changed_in = number
+
+
+def _held_in(work: Work, case: Case) -> _Held:
+    if (key := f"evidence in {case.id}") not in work.shared:
+        work.shared[key] = _Held(evidence_of(work, case))
+    held: _Held = work.shared[key]
+    return held
+
+
 def unseen(work: Work, case: Case, items: Sequence[EvidenceItem]) -> list[EvidenceItem]:
-    known = {_identity(item) for item in evidence_of(work, case)} if items else set()
+    known = _held_in(work, case).known if items else {}
     return list({_identity(item): item for item in items if _identity(item) not in known}.values())
 
 
@@ -42,9 +75,10 @@ def attach(
     work: Work, case: Case, items: Sequence[EvidenceItem], actor: str, *, revision: int, in_round: int = 0
 ) -> tuple[list[Evidence], list[Evidence]]:
     """Returns the row that holds each item, and those among them that are new. The caller seals the new ones."""
-    earlier = evidence_of(work, case) if items else []
-    known = {_identity(item): item for item in earlier}
-    added = []
+    if not items:
+        return [], []
+    held, added = _held_in(work, case), []
+    known = held.known
     for item in items:
         if (identity := _identity(item)) in known:
             continue
@@ -66,9 +100,6 @@ def attach(
         )
         case.flagged |= row.flagged
         added.append(work.add(row))
-    # Two passages sent together may well share a page, so only what arrived before, and not again, counts as changed.
-    sent = {(item.url, item.text) for item in items}
-    for old in earlier:
-        if old.url and old.text and not old.changed_in and (old.url, old.text) not in sent:
-            old.changed_in = next((new.number for new in added if new.url == old.url and new.text), None)
+    held.note_changes(added, items)
+    held.add(added)
     return [known[_identity(item)] for item in items], added

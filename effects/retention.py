@@ -1,7 +1,13 @@
 """Erasing a case's content. Digests stay, so its trail still verifies."""
 
-from datetime import datetime, timedelta
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
 
+from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from cases.holds import subjects_of
@@ -31,6 +37,17 @@ AT_ONCE = 200
 BY_POLICY = "rule:retention"
 
 
+class Place(NamedTuple):
+    """How far a pass has got through a domain's cases, and through its signals that made none. None at their end."""
+
+    case_id: int | None = 0
+    at: datetime | None = datetime.fromtimestamp(0, UTC)
+
+
+# No index tells what is erased, so each batch must start where this process's last one ended.
+_places: dict[str, Place] = {}
+
+
 def _is_at_rest(work: Work, case: Case) -> bool:
     acting = any(effect.is_live or effect.needs_operator_since for effect in work.of(case, Effect))
     asking = any(call.state == Call.State.RUNNING for call in work.of(case, Call))
@@ -52,15 +69,20 @@ def _erase_lifted_holds(case: Case) -> None:
     SubjectLock.objects.filter(**lifted, value__in=subjects).update(**words, value="")
 
 
-def _erase(work: Work, case: Case, actor: str) -> bool:
+def _replicas_of(work: Work, cases: Sequence[Case]) -> list[Case]:
+    work.load(Case, "replica_of_id", [case.id for case in cases], lock=True)
+    return [replica for case in cases for replica in work.all(Case, "replica_of_id", case.id)]
+
+
+def _erase(work: Work, case: Case, actor: str) -> list[int]:
     """A recompute holds a copy of the content, so it goes with its original. So do the cases that quote its record."""
     records = keeping.worded_by(work, case)
     related = [*keeping.cases_quoting(work, records), *keeping.hearings_of(work, case)] if actor != BY_POLICY else []
     originals = work.lock([case.id, *related])
-    replicas = Case.objects.filter(replica_of__in=originals, erased_at=None).values_list("id", flat=True)
-    family = [*originals, *work.lock(list(replicas))]
+    replicas = [one.id for one in _replicas_of(work, originals) if not one.erased_at]
+    family = [*originals, *work.lock(replicas)]
     if not all(_is_at_rest(work, member) for member in family):
-        return False
+        return []
     for member in family:
         for row in sealed_rows(work, member):
             if not (isinstance(row, RecordVersion) and keeping.is_spared(row, records)):
@@ -76,8 +98,11 @@ def _erase(work: Work, case: Case, actor: str) -> bool:
         member.effects, member.erased_at, member.reopen_proposed_at = [], work.now, None
         work.record(member, ERASED, actor)
     keeping.forget_erased(work, records)
-    Sanction.objects.filter(case_id__in=[member.id for member in family]).update(reason="")
-    return True
+    return [member.id for member in family]
+
+
+def _erase_sanctions(case_ids: Sequence[int]) -> None:
+    Sanction.objects.filter(case_id__in=case_ids).update(reason="")
 
 
 @retried
@@ -86,37 +111,49 @@ def erase_case(access: Access, label: str, reason: str) -> Case:
         case = lock_case(work, access, label, Ability.ADMINISTER)
         require_reason(reason)
         # Erasing again takes whatever people have written on the case since.
-        if not _erase(work, case, access.name):
+        if not (erased := _erase(work, case, access.name)):
             detail = "Only a case that has ended, with nothing under way or held for it or its record, can be erased."
             raise Conflict(detail, code="in_use")
+        _erase_sanctions(erased)
         log_change(access.name, "case.erased", case.label, domain=case.domain_id, reason=reason)
     return case
 
 
-@retried
 def apply_retention() -> bool:
-    erased = 0
-    for domain in Domain.objects.all():
-        retention = policy_at(domain.revision_id).pack.retention
-        for risk, seconds in retention.items():
-            cutoff = timezone.now() - timedelta(seconds=seconds)
-            old = Case.objects.filter(domain=domain, risk=risk, status__in=ENDED, updated_at__lt=cutoff)
-            old = old.filter(erased_at=None, quarantine=None, replica_of=None).exclude(attention__icontains="operator")
-            old = old.exclude(keeping.supports_a_live_record())
-            with writing() as work:
-                cases = work.lock(list(old.values_list("id", flat=True)[:AT_ONCE]))
-                work.load_of(cases, *SEALED, Comment, Label)
-                erased += sum(_erase(work, case, BY_POLICY) for case in cases if not case.erased_at)
-                if risk == Risk.R0:  # Signals that made no case have no risk of their own.
-                    erased += _erase_caseless(domain, cutoff)
-    return erased > 0
+    """One batch from each domain whose pass is under way, or if none is, from every domain."""
+    under_way = dict(_places)
+    _places.clear()
+    for domain in Domain.objects.filter(id__in=under_way) if under_way else Domain.objects.all():
+        retention, place = policy_at(domain.revision_id).pack.retention, under_way.get(domain.id, Place())
+        cutoffs = {risk: timezone.now() - timedelta(seconds=seconds) for risk, seconds in retention.items()}
+        case_id = _erase_cases(domain, cutoffs, place.case_id) if cutoffs and place.case_id is not None else None
+        # Signals that made no case have no risk of their own.
+        at = _erase_caseless(domain, cutoffs[Risk.R0], place.at) if place.at and Risk.R0 in cutoffs else None
+        if case_id or at:
+            _places[domain.id] = Place(case_id, at)
+    return bool(_places)
 
 
-def _erase_caseless(domain: Domain, cutoff: datetime) -> int:
-    logged = list(PolicyDecision.objects.filter(domain=domain, at__lt=cutoff, case_id=None, erased=False)[:AT_ONCE])
+@retried
+def _erase_cases(domain: Domain, cutoffs: Mapping[Risk, datetime], after: int) -> int | None:
+    due = reduce(or_, (Q(risk=risk, updated_at__lt=cutoff) for risk, cutoff in cutoffs.items()))
+    old = Case.objects.filter(due, domain=domain, id__gt=after, status__in=ENDED)
+    old = old.filter(erased_at=None, quarantine=None, replica_of=None).exclude(attention__icontains="operator")
+    old = old.exclude(keeping.supports_a_live_record()).order_by("id")
+    with writing() as work:
+        cases = work.lock(list(old.values_list("id", flat=True)[:AT_ONCE]))
+        work.load_of([*cases, *_replicas_of(work, cases)], *SEALED, Comment, Label)
+        _erase_sanctions([one for case in cases if not case.erased_at for one in _erase(work, case, BY_POLICY)])
+    return cases[-1].id if len(cases) == AT_ONCE else None
+
+
+@retried
+@transaction.atomic
+def _erase_caseless(domain: Domain, cutoff: datetime, since: datetime) -> datetime | None:
+    old = PolicyDecision.objects.filter(domain=domain, at__gte=since, at__lt=cutoff, case_id=None, erased=False)
+    logged = list(old.order_by("at")[:AT_ONCE])
     signals = rows.fetch(Signal, "id", [decision.id for decision in logged])
     for row in (*logged, *signals):
         row.erase()
-    rows.update(logged)
-    rows.update(signals)
-    return len(logged)
+    rows.update(logged, signals)
+    return logged[-1].at if len(logged) == AT_ONCE else None

@@ -12,6 +12,7 @@ from policies.access import Access
 from policies.domains import GLOBAL, activate
 from policies.models import DestinationEntry, Domain, Setting
 from policies.pack import Pack
+from policies.policy import Policy
 from policies.roles import Ability
 from policies.vocabulary import WITHOUT_DESTINATION, CaseType
 from reviewers.models import Reviewer
@@ -125,19 +126,28 @@ def _apply(
         for *_, outlet in proposal.entries(*Section):
             if change := store_outlet(outlet, actor):
                 applied.changed.append(change)
-        for name in sorted(proposal.domains):
-            if revision := activate(proposal.policy(name), author=author, approver=actor, note=note):
+        for policy in map(proposal.policy, _domains_touched(proposal)):
+            if revision := activate(policy, author=author, approver=actor, note=note):
                 applied.changed.append(f"policy {revision.id}")
-                _follow(work, proposal, name)
+                _follow(work, policy)
         for model, name in _named(proposal):
             model._default_manager.filter(id=name).update(keeper=keeper)
     return applied
 
 
-def _follow(work: Work, proposal: Proposal, name: str) -> None:
+def _domains_touched(proposal: Proposal) -> list[str]:
+    """A policy also holds the global limits, and its destinations."""
+    named = _named(proposal)
+    if any(model in (Setting, DestinationEntry) for model, _ in named):
+        return sorted(proposal.domains)
+    return sorted(name for model, name in named if model is Domain)
+
+
+def _follow(work: Work, policy: Policy) -> None:
+    name = policy.pack.id
     recheck_effects(work, name)
     wake_deferred(work, name, Wake.CAPACITY, Wake.BACKLOG, Wake.BUDGET)
-    if conflicts := [cause for _, cause in proposal.policy(name).conflicts()]:
+    if conflicts := [cause for _, cause in policy.conflicts()]:
         statement = f"The policy of {name} conflicts with the global limits, and the stricter side holds: "
         statement += "; ".join(conflicts) + "."
         key = digest(["conflict", name, conflicts])

@@ -1,6 +1,7 @@
 """Configuration files, read so that every fault can be given its file and line."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from io import StringIO
 from itertools import islice
 from typing import Any, Self
@@ -67,7 +68,7 @@ def _names(key: Node, step: str | int) -> bool:
 @dataclass(frozen=True)
 class Source:
     name: str
-    root: Node | None
+    text: bytes | str | None
     content: Configuration
     prefix: Place = ()  # Where the text's top level sits in a whole file.
 
@@ -77,8 +78,7 @@ class Source:
         if len(text) > MOST_BYTES:
             raise TooLarge(f"{name}: a configuration file may be at most {MOST_BYTES // 10**6} MB.")
         try:
-            root, data = YAML(typ="safe", pure=True).compose(text), YAML(typ="safe", pure=True).load(text)
-            data = _expanded(data, [MOST_VALUES])
+            data = _expanded(YAML(typ="safe", pure=True).load(text), [MOST_VALUES])
         except MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise Refused([Fault(name, line, "", f"not valid YAML: {error.problem}{hint_for(text, line)}")]) from None
@@ -97,13 +97,18 @@ class Source:
             data = {section: data if section == "global" else [data]}
         elif isinstance(data, dict):
             data = {key: value for key, value in data.items() if value is not None}
-        unread = cls(name, root, Configuration.model_validate({}), prefix)
+        unread = cls(name, text, Configuration.model_validate({}), prefix)
         if faults := [unread.fault(place, cause) for place, cause in islice(unstorable_in(data), 20)]:
             raise Refused(faults)
         try:
-            return cls(name, root, validated(Configuration, data), prefix)
+            return cls(name, text, validated(Configuration, data), prefix)
         except ValidationError as failure:
             raise Refused([unread.fault(error["loc"], cause_of(error)) for error in failure.errors()]) from None
+
+    @cached_property
+    def root(self) -> Node | None:
+        """Parsing takes most of the time of loading a file, and only a fault needs its lines."""
+        return YAML(typ="safe", pure=True).compose(self.text) if self.text else None
 
     def fault(self, place: Place, cause: str) -> Fault:
         place = tuple(step for step in place[len(self.prefix) :] if step != "[key]")

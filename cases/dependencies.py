@@ -10,8 +10,8 @@ from cases.lifecycle import set_disposition
 from cases.models import Case, Dependency
 from cases.people.acts import record_act, require_reason, require_sent
 from cases.stewards import steward_of
-from cases.visibility import find_case, lock_case
-from cases.vocabulary import ACTING, APPROVING, ENDED, Disposition
+from cases.visibility import View, find_case, lock_case, view_of
+from cases.vocabulary import ACTING, APPROVING, ENDED, Disposition, id_of
 from cases.work import Work, writing
 from policies.access import Access
 from policies.roles import Ability
@@ -26,9 +26,22 @@ GRAPH_LOCK = 0x52480001
 AT_ONCE = 5000
 
 
-def resolve(access: Access, requests: Sequence[DependencyRequest]) -> Needed:
+def _as_stored(work: Work, case_ids: Collection[int]) -> dict[int, Case]:
+    """Read once for a batch, and apart from the cases in hand, as these are not locked."""
+    read: dict[int, Case] = work.shared.setdefault("depended on", {})
+    read.update((other.id, other) for other in rows.fetch(Case, "id", {one for one in case_ids if one not in read}))
+    return read
+
+
+def _find(work: Work, access: Access, label: str) -> Case:
+    case_id = id_of(label) or 0
+    case = _as_stored(work, [case_id]).get(case_id)
+    return case if case and view_of(access, case) != View.NONE else find_case(access, label)
+
+
+def resolve(work: Work, access: Access, requests: Sequence[DependencyRequest]) -> Needed:
     try:
-        found = [(find_case(access, request.case_id), request.revision) for request in requests]
+        found = [(_find(work, access, request.case_id), request.revision) for request in requests]
     except NotFound as missing:
         raise Invalid(f"depends_on: {missing.detail}", code="unknown_dependency", field="depends_on") from None
     for case, revision in found:
@@ -63,13 +76,6 @@ def depend(work: Work, case: Case, needed: Needed, actor: str) -> None:
             work.record(case, "dependency.added", actor, on=other.label, revision=revision)
     if needed:
         judge(work, case)
-
-
-def _as_stored(work: Work, case_ids: Collection[int]) -> dict[int, Case]:
-    """Read once for a batch, and apart from the cases in hand, as these are not locked."""
-    read: dict[int, Case] = work.shared.setdefault("depended on", {})
-    read.update((other.id, other) for other in rows.fetch(Case, "id", {one for one in case_ids if one not in read}))
-    return read
 
 
 def judge(work: Work, case: Case) -> bool:
@@ -134,7 +140,7 @@ def set_dependencies(access: Access, label: str, requests: Sequence[DependencyRe
             raise Conflict(f"{case.label} has ended.", code="case_ended")
         if access.name in case.senders:
             raise Conflict("You sent this case, so another authority must change what it depends on.", code="own_case")
-        needed = resolve(access, requests)
+        needed = resolve(work, access, requests)
         refuse_cycles(case, needed)
         for link in list(work.of(case, Dependency)):
             work.remove(link)

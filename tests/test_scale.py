@@ -84,6 +84,12 @@ def test_dependants_follow_a_decision_with_no_query_for_each(hub):
     assert following(2) == following(12)
 
 
+def test_signals_that_depend_on_one_case_read_it_once(hub):
+    hub.configure()
+    signal = {"depends_on": [{"case_id": waiting(hub)}]}
+    assert statements(lambda: send(hub, [signal] * 2)) == statements(lambda: send(hub, [signal] * 12))
+
+
 def test_retention_costs_no_query_for_each_case(hub):
     approving_by_rule(hub, retention={"R0": "1d", "R1": "1d"})
 

@@ -98,7 +98,7 @@ class Placing:
             sound_alarms(work, arrival.domain, ruling, f"the signal {logged.id}")
             return logged
 
-        needed = dependencies.resolve(self.sending.access, arrival.signal.depends_on)
+        needed = dependencies.resolve(work, self.sending.access, arrival.signal.depends_on)
         held = quarantines_over(work, arrival.domain, arrival)
         placed_by, key = self._placement(arrival)
         if case := self._target(arrival):

@@ -1,10 +1,12 @@
 """New configuration laid over what is stored, and checked as a whole before any of it is."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
+from django.contrib.auth.models import Group
 from django.utils import timezone
 
 from policies.domains import GLOBAL, policy_at
@@ -12,9 +14,10 @@ from policies.fixtures import run_fixtures
 from policies.models import DestinationEntry, Domain, Setting
 from policies.pack import Destination, GlobalLimits, Pack
 from policies.policy import Policy
-from policies.vocabulary import WITHOUT_DESTINATION
+from policies.vocabulary import VOTING_ROLES, WITHOUT_DESTINATION
 from reviewers.registry import roster
 from reviewhub.configuration.reading import Fault, Place, Source
+from reviewhub.core.models import User
 from reviewhub.outreach.models import Outlet
 from reviewhub.outreach.outlets import doubts_about
 from reviewhub.outreach.shapes import Section
@@ -93,6 +96,21 @@ class Proposal:
                     found.append(source.fault((*place, key), f"{name} is not set here; workers need it"))
             for domain in set(getattr(entry, "domains", None) or ()) - self.domains.keys():
                 found.append(source.fault((*place, "domains"), f"there is no domain named {domain} yet"))
+        for source, place, pack in self.entries("domains"):
+            found += [source.fault((*place, *inner), cause) for inner, cause in self._doubts_about(pack)]
         for source, place, outlet in self.entries(*Section):
             found += [source.fault((*place, key), cause) for key, cause in doubts_about(outlet) if outlet.enabled]
         return found
+
+    def _doubts_about(self, pack: Pack) -> Iterator[tuple[Place, str]]:
+        serving = [one for one in self.reviewers.values() if one.enabled and pack.id in (one.domains or [pack.id])]
+        for name, plan in pack.reviews.items() if not pack.standing.open_review else ():
+            for role, seats in Counter(plan.seats or ()).items():
+                able = sum(role in one.roles and one.id in (plan.reviewers or [one.id]) for one in serving)
+                if able < (seats if role in VOTING_ROLES else 1):
+                    cause = f"{able} of {seats} {role} seats can be filled, so its cases go straight to a person"
+                    yield ("reviews", name, "seats"), cause
+        for index, rule in enumerate(pack.rules):
+            people = User.objects.filter(username=rule.assign, is_program=False)
+            if rule.assign and not (people.exists() or Group.objects.filter(name=rule.assign).exists()):
+                yield ("rules", index, "assign"), f"there is no person or group named {rule.assign} yet"

@@ -30,6 +30,9 @@ def _mend(data: Any, error: ErrorDetails) -> bool:
     if error["type"] in LEFT_EMPTY and value is None and isinstance(data, dict):
         del data[last]
         return True
+    if error["type"] == "float_parsing" and (percent := re.fullmatch(r"(\d{1,3}(?:\.\d+)?) ?%", str(value))):
+        data[last] = float(f"{percent[1]}e-2")
+        return True
     if error["type"] in ("enum", "literal_error") and isinstance(value, str):
         for word in re.findall(r"'([^']+)'", error["ctx"]["expected"]):
             if word != value and word.lower() == value.lower():
@@ -39,7 +42,7 @@ def _mend(data: Any, error: ErrorDetails) -> bool:
 
 
 def validated(shape: type[S], data: Any) -> S:
-    """Keys and keywords may be in any letter case, and a text or list may be left empty. Names are never changed."""
+    """Keys and keywords may be in any letter case, a rate a percentage, and a text or list empty. Names stay."""
     for _ in range(MOST_PASSES):
         try:
             return shape.model_validate(data)

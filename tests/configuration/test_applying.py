@@ -151,3 +151,13 @@ def test_one_domains_admin_changes_only_that_domain_and_aims_no_secret(hub):
     assert status("domains: [{id: work}]") == status("domains: [{id: new}]") == status("global: {quorum: 2}") == 403
     assert status("domains: [{id: other, actions: {pay: {via: ledger}}}]") == 403
     assert status("domains: [{id: other, search: [{id: web, url: 'http://127.0.0.1:9/'}]}]") == 403
+
+
+def test_seats_that_nobody_can_fill_and_an_unknown_assignee_are_pointed_out(hub):
+    rule = {"id": "all", "when": "true", "action": "OPEN_CASE", "assign": "curators"}
+    plan = {"seats": ["primary", "primary", "challenger"]}
+    applied = hub.configure(["first", scripted("doubter", "challenger")], reviews={"default": plan}, rules=[rule])
+    assert [fault.cause for fault in applied.warnings if "is not set" not in fault.cause] == [
+        "1 of 2 primary seats can be filled, so its cases go straight to a person",
+        "there is no person or group named curators yet",
+    ]

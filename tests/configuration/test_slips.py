@@ -50,3 +50,8 @@ def test_configuration_reads_the_same_however_it_was_saved_or_typed(text):
 def test_what_cannot_be_forgiven_is_explained(text, cause):
     with pytest.raises(Refused, match=cause):
         Source.read("a.yaml", text)
+
+
+def test_a_rate_may_be_a_percentage():
+    (pack,) = Source.read("a.yaml", PLAIN + "    audit_rate: 7%\n    certify: {max_error: 2.5 %}\n").content.domains
+    assert (pack.audit_rate, pack.certify.max_error) == (0.07, 0.025)

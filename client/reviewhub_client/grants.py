@@ -114,6 +114,7 @@ def _look_again(action: str, case: Case, deadline: float) -> Steps[Case]:
 
 def until_approved(action: str, case: Case, deadline: float, read: Callable[[Effect], A]) -> Steps[tuple[Case, A]]:
     """`read` gives the arguments to run with, or raises `Unusable`."""
+    log.info("%s waits for approval as %s.", action, case.id)
     while not (effect := (yield from _approved_effect(action, case))):
         case = yield from _look_again(action, case, deadline)
     try:

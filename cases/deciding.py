@@ -5,12 +5,13 @@ from typing import Any
 
 from cases import once
 from cases.holds import lock_over
-from cases.lifecycle import adjourn, end_recompute, resolve, set_disposition, stop_clock
+from cases.lifecycle import adjourn, end_recompute, is_past, resolve, set_disposition, stop_clock
 from cases.models import Case, Decision
 from cases.stewards import steward_of
 from cases.vocabulary import APPROVING, Decider, Disposition, Outcome, Status
 from cases.work import Work
 from policies.vocabulary import Autonomy, CaseType
+from reviewhub.core.errors import Conflict
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ def decide(work: Work, case: Case, outcome: Outcome, grounds: Grounds) -> None:
     if case.replica_of_id:
         end_recompute(work, case, outcome)
         return
+    if is_past(case):
+        raise Conflict(f"{case.label} is an imported past decision, and is not decided again.", code="case_ended")
     if (steward := steward_of(work, case)) and steward.take_decision(outcome, grounds):
         return
     case.move(Status.DECIDED)

@@ -85,6 +85,9 @@ def send_to_person(work: Work, case: Case, reason: str, *, asked_for: bool = Fal
     if case.replica_of_id:
         end_recompute(work, case, "person")
         return
+    if is_past(case):
+        _end_past(work, case)
+        return
     if steward := steward_of(work, case):
         steward.going_to_person()
     capacity = work.policy_today(case.domain_id).pack.daily_capacity
@@ -108,6 +111,20 @@ def end_recompute(work: Work, case: Case, result: str) -> None:
     wait_reason = case.wait_reason
     cancel(work, case, "recomputed", SYSTEM)
     case.wait_reason = wait_reason
+
+
+def is_past(case: Case) -> bool:
+    return "past" in case.terms_document
+
+
+def _end_past(work: Work, case: Case) -> None:
+    """An imported decision has its answer. It waits only for a panel that the day's cap or an outage stopped."""
+    if case.panel.get("limit") == "daily" or case.panel.get("outage"):
+        case.panel = case.panel | {"settled": None}
+        park(case, Status.DEFERRED, Wake.BUDGET, next_day(work))
+        work.record(case, "review_case.deferred", SYSTEM, until=Wake.BUDGET)
+    else:
+        cancel(work, case, "imported", SYSTEM)
 
 
 def proceed(work: Work, case: Case, *, asked_for: bool = False) -> None:
@@ -200,7 +217,7 @@ def resolve(work: Work, case: Case) -> None:
 
 
 def cancel(work: Work, case: Case, why: str, actor: str, covers: Sequence[Sealed] = ()) -> None:
-    """End a case with no verdict: it `expired`, was `withdrawn`, or was `dismissed` with its incident."""
+    """End a case with no verdict: it `expired`, was `withdrawn` or `imported`, or was `dismissed` with its incident."""
     if case.decision_version or changes_records(case.effects):
         case.outbox_at = work.now
     case.move(Status.CANCELLED)

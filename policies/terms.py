@@ -24,6 +24,7 @@ class Terms:
     human_panel: bool = False  # People answer blind to each other.
     bulk: bool = False
     as_sent: bool = False  # The sender cannot run edited effects, so nobody may edit them.
+    past: bool = False  # People decided it elsewhere. It is reviewed to measure the panel, and nothing comes of it.
     votes: int = 0  # The fewest voting seats that its panel may have.
     review: str = DEFAULT_REVIEW
     reasons: tuple[str, ...] = ()
@@ -50,6 +51,7 @@ class Terms:
             bulk=self.bulk and other.bulk,
             votes=max(self.votes, other.votes),
             as_sent=self.as_sent or other.as_sent,
+            past=self.past or other.past,
             reasons=_union(self.reasons, other.reasons),
             rules=_union(self.rules, other.rules),
             uncertainty=max(self.uncertainty, other.uncertainty),

@@ -43,6 +43,7 @@ class Sending:
     access: Access
     must_open: bool = False
     is_import: bool = False
+    is_past: bool = False
     any_body: bool = False  # A known id is a repeat whatever it holds, as an alert's wording changes while it fires.
     all_clear: bool = False
 
@@ -88,6 +89,6 @@ class Arrival:
         """What decides which case it joins, and the key."""
         if self.ruling.key:
             return f"rule {self.ruling.key[0]}", digest([self.domain, self.ruling.key[1]])
-        if self.ruling.effects or not (key := self.default_key(self.domain)):
+        if self.ruling.effects or self.ruling.terms.past or not (key := self.default_key(self.domain)):
             return "", None
         return SAME_SUBJECT if self.is_observation else SAME_CLAIM, key

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db.models import Max, Min, Q
 from django.db.models.functions import Coalesce
 
-from cases.lifecycle import expire_if_due
+from cases.lifecycle import expire_if_due, is_past
 from cases.models import Case
 from cases.work import Work
 
@@ -51,7 +51,7 @@ class Matches:
     def oldest_on(self, domain: str, subject: str) -> Case | None:
         self.load((), [(domain, subject)])
         case = self._oldest[domain, subject]
-        return case if case and not case.closed_at and not case.quarantine_id else None
+        return case if case and not (case.closed_at or case.quarantine_id or is_past(case)) else None
 
     def note(self, case: Case) -> None:
         """A case that this batch opened."""

@@ -26,6 +26,9 @@ def new_case(work: Work, case_id: int, domain: str, terms: Terms, **columns: Any
         id=case_id, domain_id=domain, policy_revision_id=policy.id, opened_at=work.now, updated_at=work.now, **columns
     )
     case.terms = terms
+    if terms.past:  # It is no audit, and its permission may have ended long ago.
+        case.expires_at = None
+        return work.add(case)
     case.drawn = bool(case.signal_id) and (
         policy.mode == Mode.SHADOW or is_drawn("audit", case.signal_id, policy.pack.audit_rate)
     )

@@ -15,6 +15,7 @@ from cases.vocabulary import ACTIVE
 from cases.work import Work, writing
 from policies.access import Access
 from policies.models import Domain, PolicyDecision
+from policies.past import as_past
 from policies.routing import handed_over, turned_away
 from policies.ruling import Situation, check_effects, rule_on
 from policies.signal import MAX_BATCH
@@ -131,6 +132,8 @@ class Rulings:
                 case=describe(case) if case else None,
             )
         arrival.domain, arrival.situation, arrival.ruling = name, situation, rule_on(policy, signal, situation)
+        if self.sending.is_past:
+            arrival.ruling = as_past(arrival.ruling)
 
     def _route(self, arrival: Arrival) -> None:
         origin, first = arrival.domain, arrival.ruling

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from cases.evidence import evidence_of
+from cases.lifecycle import is_past
 from cases.models import Call, Case, DailyLoad
 from cases.panel.briefs import visible
 from cases.panel.budget import Room, Spent
@@ -91,7 +92,8 @@ def _priced(sitting: Sitting, round_number: int, waits: dict[int, float]) -> tup
     room = room_for(sitting)
     calls = [_seat_call(sitting, round_number, seat, wait, room.seconds) for seat, wait in waits.items()]
     asked = Spent(len(calls), sum(call.tokens for call in calls), sum(call.cost for call in calls))
-    return calls, "max_rounds" if round_number > room.budget.max_rounds else room.limit_against(asked)
+    most = 1 if is_past(sitting.case) else room.budget.max_rounds  # Only blind reviews are learnt from.
+    return calls, "max_rounds" if round_number > most else room.limit_against(asked)
 
 
 def limit_against_round(sitting: Sitting, round_number: int) -> str | None:

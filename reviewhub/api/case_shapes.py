@@ -42,7 +42,7 @@ class CaseSummary(BaseModel):
     agreement: Agreement | None = None
     stop_reason: StopReason | None = None
     wait_reason: WaitReason | None = None
-    end_reason: str | None = Field(None, description="Why it was cancelled: expired, withdrawn or dismissed.")
+    end_reason: str | None = Field(None, description="Why it was cancelled: expired, withdrawn, dismissed or imported.")
     flagged: bool | None = Field(None, description="Some of its text seems to address the reviewer.")
     approvals_needed: int | None = None
     policy_revision: str | None = None

@@ -31,6 +31,9 @@ class Command(HubCommand):
         parser.add_argument("file", metavar="FILE", help="or - for standard input")
         parser.add_argument("--domain", default=DEFAULT_DOMAIN, help="(default: %(default)s)")
         parser.add_argument("--as", dest="account", metavar="ACCOUNT", help="the sender; default: a built-in account")
+        parser.add_argument(
+            "--past", action="store_true", help="rows are past decisions: measure the panel on them, and run nothing"
+        )
         parser.add_argument("--rename", action="append", default=[], type=_renaming, metavar="COLUMN=FIELD")
         parser.add_argument("--dates", choices=ORDERS, help="how to read 01/02/2027")
         parser.add_argument("--decimal", choices=list(MARKS), help="how to read 1,234 and 1.234")
@@ -38,7 +41,8 @@ class Command(HubCommand):
 
     def handle(self, *args: Any, file: str, domain: str, account: str | None, **options: Any) -> None:
         access = Access.of(find_account(account)) if account else importer_access(domain)
-        reading = Options(options["encoding"], options["dates"], options["decimal"], dict(options["rename"]))
+        spelling = options["encoding"], options["dates"], options["decimal"]
+        reading = Options(*spelling, dict(options["rename"]), past=options["past"])
         try:
             tally = self._import(access, file, domain, reading)
         except OSError as error:

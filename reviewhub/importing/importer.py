@@ -19,10 +19,10 @@ from policies.roles import Ability, Role
 from reviewers.models import Label
 from reviewhub.core.digests import digest
 from reviewhub.core.documents import canonical
-from reviewhub.core.errors import Invalid, Problem
+from reviewhub.core.errors import Forbidden, Invalid, Problem
 from reviewhub.core.models import User
 from reviewhub.importing.formats import document_in, refuse_workbook
-from reviewhub.importing.reading import TRUTH, BadRow, Document, Options, Row
+from reviewhub.importing.reading import TRUTH, TRUTH_WORDS, BadRow, Document, Options, Row
 from reviewhub.importing.signals import Entry, Translation
 from reviewhub.importing.text import as_text
 
@@ -30,6 +30,8 @@ IMPORTER = "system:import"
 BATCH_ROWS = 500
 BATCH_BYTES = 5_000_000
 TRUTH_DROPPED = "The column truth was left out, as only someone who may decide or administer here can label cases."
+STILL_DECIDED = "Rows with a truth are decided like any other, unless they are imported as past decisions (--past)."
+TRUTH_UNCLEAR = "Some truths are neither for nor against, as approved and rejected are, so they measure no reviewer."
 
 
 @dataclass
@@ -79,6 +81,8 @@ def import_file(
     """
     options = options or Options()
     require_importable(access, domain)
+    if options.past and not may_label:
+        raise Forbidden("Only someone who may decide or administer here can import past decisions.")
     refuse_workbook(name)
     with as_text(file, options.encoding) as text, closing(_ContentIds()) as ids:
         document = document_in(text, name, options)
@@ -96,11 +100,11 @@ def import_file(
             ]
             passed += len(batch)
             if passed > tally.done:
-                refused, truths = _send(access, entries, made, tally)
+                refused, truths = _send(access, entries, made, tally, options.past)
                 if truths and may_label:
                     _keep_truths(access, truths)
-                elif truths and TRUTH_DROPPED not in tally.notes:
-                    tally.notes.append(TRUTH_DROPPED)
+                notes = _notes_on(truths, options) if may_label else [TRUTH_DROPPED] * bool(truths)
+                tally.notes += [note for note in notes if note not in tally.notes]
                 for bad_row in sorted(
                     [*refused, *(row for row in batch if isinstance(row, BadRow))], key=attrgetter("line")
                 ):
@@ -143,13 +147,14 @@ class _ContentIds:
 
 
 def _send(
-    access: Access, entries: list[Entry], made: list[dict[str, str]], tally: Tally
+    access: Access, entries: list[Entry], made: list[dict[str, str]], tally: Tally, past: bool
 ) -> tuple[list[BadRow], set[tuple[int, str]]]:
     """Returns the rows that were refused, and each case's truth."""
     bad_rows = []
     signals = [entry.signal | made_id for entry, made_id in zip(entries, made, strict=True)]
     truths = set()
-    for entry, made_id, answer in zip(entries, made, receive_signals(access, signals, is_import=True), strict=True):
+    answers = receive_signals(access, signals, is_import=True, is_past=past)
+    for entry, made_id, answer in zip(entries, made, answers, strict=True):
         if isinstance(answer, Receipt):
             tally.repeated += answer.is_repeat
             tally.added += not answer.is_repeat
@@ -161,6 +166,11 @@ def _send(
         else:
             bad_rows.append(BadRow(entry.row.line, answer.detail))
     return bad_rows, truths
+
+
+def _notes_on(truths: set[tuple[int, str]], options: Options) -> list[str]:
+    unclear = any(truth not in TRUTH_WORDS for _, truth in truths)
+    return [STILL_DECIDED] * bool(truths and not options.past) + [TRUTH_UNCLEAR] * unclear
 
 
 def _keep_truths(access: Access, truths: set[tuple[int, str]]) -> None:

@@ -11,8 +11,9 @@ from policies.signal import SignalBody
 from reviewhub.core.errors import Invalid
 
 TRUTH = "truth"
-TRUTH_WORDS = dict.fromkeys(("true", "yes", "1", "supported", "supports"), "support")
-TRUTH_WORDS |= dict.fromkeys(("false", "no", "0", "refuted", "refutes"), "oppose")
+FOR = ("support", "supports", "supported", "true", "yes", "y", "1", "approve", "approved", "accept", "accepted")
+AGAINST = ("oppose", "refutes", "refuted", "false", "no", "n", "0", "reject", "rejected", "deny", "denied", "declined")
+TRUTH_WORDS = dict.fromkeys(FOR, "support") | dict.fromkeys(AGAINST, "oppose")
 FENCE = re.compile(r"```\w*")  # Around what was pasted from a chat.
 FIELDS = frozenset({*SignalBody.model_fields, TRUTH})
 
@@ -57,6 +58,7 @@ class Options:
     decimal: Literal["point", "comma"] | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
     header: Header = SIGNALS
+    past: bool = False
 
     def key_for(self, name: str) -> str:
         """`Occurred At` is the field occurred_at. Any other name stays as it was written."""

@@ -64,7 +64,7 @@ class Translation:
         self._dates = Dates(options.date_order)
         self._columns: dict[str, AttributeColumn] = {}
         self.total = 0
-        other_domains = False
+        other_domains = has_truth = False
         for row in document.rows():
             self.total += 1
             on_row(self.total)
@@ -79,7 +79,10 @@ class Translation:
                     with suppress(Problem):  # The second reading reports it.
                         for item, name in _spelled_dates(self._structured(key, value)):
                             self._dates.see(row.line, name, item[name].strip())
+                has_truth |= TRUTH in (key, *(value if key == "attributes" and isinstance(value, dict) else ()))
                 other_domains |= key == "domain" and value not in (domain, "", None)
+        if options.past and self.total and not has_truth:
+            raise Invalid("Past decisions need a column named truth, which says what people decided.")
         self._dates.settle()
         marks = {column.shown_mark for column in self._columns.values()} - {None}
         files_mark = marks.pop() if len(marks) == 1 else None
@@ -101,6 +104,8 @@ class Translation:
         for key in [key for key in attributes if self._options.key_for(key) == TRUTH]:
             values.setdefault(TRUTH, attributes.pop(key))
         truth = _truth(values.pop(TRUTH, None))
+        if self._options.past and truth not in TRUTH_WORDS:
+            raise Invalid(f"truth: a past decision needs one such as approved or rejected, not {truth or 'none'}")
         return Entry(row, values | {"domain": self._domain, "attributes": attributes}, truth)
 
     def _value(self, key: str, value: Any) -> Any:

@@ -36,7 +36,7 @@ MEASURES = {
     "decided": Measure("Decided", "closed_at", {"state": DECIDED}),
     "alone": Measure("Decided without a person", "closed_at", {"state": (State.DECIDED_ALONE,)}),
     "by_people": Measure("Decided by a person", "closed_at", {"state": (State.DECIDED_BY_PEOPLE,)}),
-    "cancelled": Measure("Expired, withdrawn or dismissed", "closed_at", {"state": (State.CANCELLED,)}),
+    "cancelled": Measure("Ended with no verdict", "closed_at", {"state": (State.CANCELLED,)}),
     "missed": Measure("Missed their SLA", "missed_at"),
     "escalated": Measure("Escalated", "closed_at", {"escalated": (True,)}),
     "no_consensus": Measure(

@@ -69,6 +69,11 @@ class UploadForm(Reading):
         widget=forms.FileInput({"data-most-bytes": uploads.MOST_BYTES, "data-too-large": uploads.TOO_LARGE}),
     )
     domain = forms.ChoiceField()
+    past = forms.BooleanField(
+        label="These are past decisions",
+        required=False,
+        help_text="The panel is measured against the column truth. Nobody is asked again, and nothing runs.",
+    )
 
     def __init__(self, request: PageRequest) -> None:
         sent = (request.POST, request.FILES) if request.method == "POST" else ()
@@ -82,9 +87,8 @@ def new_import(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with errors_into(form):
             file, domain = form.cleaned_data["file"], form.cleaned_data["domain"]
-            return redirect(
-                "one_import", uploads.upload_file(request.access, file, file.name, domain, form.options()).id
-            )
+            options = form.options() | {"past": form.cleaned_data["past"]}
+            return redirect("one_import", uploads.upload_file(request.access, file, file.name, domain, options).id)
     context = {"form": form, "page": page_of(request, uploads.uploads_of(request.access), size=20)}
     return render(request, "transfer/import.html", context, status=400 if form.is_bound else 200)
 

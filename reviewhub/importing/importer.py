@@ -139,8 +139,11 @@ class _ContentIds:
 
     def id_of(self, row: Row) -> str:
         content = digest({key: value for key, value in row.values.items() if key != TRUTH})
-        count = "INSERT INTO seen VALUES (?, 1) ON CONFLICT (content) DO UPDATE SET times = times + 1 RETURNING times"
-        return f"row:{content}:{self._counts.execute(count, [content]).fetchone()[0]}"
+        # RETURNING would need SQLite 3.35, and RHEL 9 has 3.34.
+        count = "INSERT INTO seen VALUES (?, 1) ON CONFLICT (content) DO UPDATE SET times = times + 1"
+        self._counts.execute(count, [content])
+        (times,) = self._counts.execute("SELECT times FROM seen WHERE content = ?", [content]).fetchone()
+        return f"row:{content}:{times}"
 
     def close(self) -> None:
         self._counts.close()

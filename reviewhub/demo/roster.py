@@ -34,6 +34,8 @@ ROLES_OF_SCRIPTED = {
     "challenger": ["challenger"],
     "policy": ["policy_reviewer"],
 }
+HELPDESK = "helpdesk"
+MATCHERS = ("matcher-a", "matcher-b", "matcher-c")
 LOCAL = {"id": "local-model", "kind": "local", "roles": VOTER}
 LLM_ID = "llm"
 LIVE_IDS = (LOCAL["id"], LLM_ID)
@@ -55,20 +57,25 @@ def live_reviewer(model: str | None, base_url: str | None, *, has_server_key: bo
 
 
 def seat(address: str, live: list[ReviewerSpec] | None = None) -> None:
-    """With no `live` reviewers, the scripted ones sit. Otherwise they are disabled, and get no case of any policy."""
+    """With no `live` reviewers, the scripted ones sit. Otherwise they are disabled, and get no case of any policy.
+
+    The matchers stay, or their certificate would end. Only the sample's own type of signal asks for them.
+    """
+    # Neither answers. A probe reaches no other program, and the matchers' versions outlast a change of port.
+    unserved, silent = {"kind": "http", "url": f"{address}/demo/no-reviewer"}, {"kind": "command", "command": ["false"]}
+    benches: dict[str, dict[str, Any]] = {
+        **{name: unserved | {"roles": roles, "enabled": live is None} for name, roles in ROLES_OF_SCRIPTED.items()},
+        **{name: silent | {"roles": ["resolver"], "domains": [HELPDESK]} for name in MATCHERS},
+    }
     scripted = [
         {
             "id": SCRIPTED + name,
-            "kind": "http",
-            # Nothing answers there. It is the demo's own address, so that a probe reaches no other program.
-            "url": f"{address}/demo/no-reviewer",
             "provider": "script",
             "family": SCRIPTED + name,
-            "roles": roles,
-            "enabled": live is None,
             "price": {"per_million_input_tokens": 1.5, "per_million_output_tokens": 6},
+            **bench,
         }
-        for name, roles in ROLES_OF_SCRIPTED.items()
+        for name, bench in benches.items()
     ]
     receiver = {"id": "receiver", "url": f"{address}/demo/receiver", "secret_env": RECEIVER_SECRET, "max_attempts": 3}
     # Registered directly, as a trial against scripted answers would prove nothing and spend the user's key.

@@ -154,6 +154,12 @@ def test_the_sample_gives_every_page_something_to_show_and_its_trails_verify(unt
     assert "intact" in untouched.inside("audit", "verify").stdout
 
 
+def test_one_domain_has_earned_a_certificate_that_has_decided_cases_alone(untouched):
+    (certificate,) = untouched.api("admin").get("domains/helpdesk/autonomy").json()["certificates"]
+    assert certificate["state"] == "live"
+    assert query(untouched, "SELECT count(*) FROM cases_case WHERE decided_by LIKE 'certificate:%'")[0][0] >= 10
+
+
 def test_a_second_demo_cannot_reset_one_that_is_running(untouched):
     refused = untouched.run("demo", "--port", 0, "--reset", check=False)
     assert "already running" in refused.stderr

@@ -20,6 +20,7 @@ from reviewhub.demo import roster
 from reviewhub.demo.sample.agents import Agents
 from reviewhub.demo.sample.archive import Archive
 from reviewhub.demo.sample.goals import Goals
+from reviewhub.demo.sample.helpdesk import Helpdesk
 from reviewhub.demo.sample.policy_changes import CASUALTY_FIGURES, LARGE_REFUNDS, SMALL_REFUNDS, Policies
 from reviewhub.demo.sample.routine import Routine
 from reviewhub.demo.sample.stage import Stage
@@ -65,6 +66,7 @@ def build_sample(address: str) -> dict[int, str]:
         Archive(stage).plan(today)
         Goals(stage).plan(today)
         Agents(stage, today).plan()
+        Helpdesk(stage).plan(today)
         cut_off = partial(open_breaker, accounts["operator"], f"{roster.SCRIPTED}e", "It timed out ten times in a row.")
         in_operations = (accounts["operator"], "operations")
         for ago, step in (

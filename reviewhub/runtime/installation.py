@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -57,13 +58,28 @@ def _start_lock() -> Iterator[None]:
             locks.lock(lock_file, locks.LOCK_EX)
             yield
     else:
-        # Outside the pool, which would report a time-out in place of the reason that it cannot connect.
-        driver = connection.Database  # type: ignore[attr-defined]
-        with closing(driver.connect(**connection.get_connection_params(), autocommit=True)) as holder:
-            if (encoding := holder.info.parameter_status("server_encoding")) != "UTF8":
-                raise DatabaseError(f"its encoding is {encoding}. Create it with ENCODING 'UTF8' TEMPLATE template0.")
+        with _connect() as holder:
+            _require_suitable(holder)
             holder.execute("SELECT pg_advisory_lock(%s)", [START_LOCK])
             yield
+
+
+def _connect() -> closing[Any]:
+    """Outside the pool, which would report a time-out in place of the reason that it cannot connect."""
+    driver = connection.Database  # type: ignore[attr-defined]
+    return closing(driver.connect(**connection.get_connection_params(), autocommit=True))
+
+
+def _require_suitable(database: Any) -> None:
+    if (encoding := database.info.parameter_status("server_encoding")) != "UTF8":
+        raise DatabaseError(f"its encoding is {encoding}. Create it with ENCODING 'UTF8' TEMPLATE template0.")
+    asking = "SELECT pg_backend_pid()"
+    if database.execute(asking).fetchone() == (database.info.backend_pid,):
+        return  # There is no pooler, as one would have made up a number of its own.
+    # If clients share a session, the start lock outlives its holder, and every later start waits for ever.
+    with _connect() as other:
+        if database.execute(asking).fetchone() == other.execute(asking).fetchone():
+            raise DatabaseError("its pooler shares sessions. Put the pooler in session mode, or connect past it.")
 
 
 def _migrate() -> None:

@@ -112,6 +112,13 @@ class TemporaryServer(Process):
         self.folder = Path(tempfile.mkdtemp(prefix="reviewhub-server-"))
         self.port = free_port()
 
+    def unprivileged(self):
+        """The options for a program that refuses to run as root."""
+        if os.geteuid() != 0:
+            return {"cwd": self.folder}
+        shutil.chown(self.folder, "nobody")
+        return {"cwd": self.folder, "user": "nobody"}
+
     def __enter__(self):
         return self.start()
 
@@ -137,11 +144,7 @@ class Postgres(TemporaryServer):
 
     def __init__(self, durable=True):
         super().__init__()
-        options = {"cwd": self.folder}
-        if os.geteuid() == 0:
-            # PostgreSQL refuses to run as root.
-            shutil.chown(self.folder, "nobody")
-            options["user"] = "nobody"
+        options = self.unprivileged()
         programs = Path(find("postgres")).resolve().parent
         initdb = [programs / "initdb", "data", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale"]
         subprocess.run([*initdb, "--no-sync"], check=True, stdout=subprocess.DEVNULL, **options)

@@ -9,8 +9,16 @@ import cel
 from pydantic import AfterValidator, BeforeValidator
 
 from policies.functions import FUNCTIONS, SUPPLIED
+from policies.signal import EffectRequest, SignalBody
 
 TYPE_NAMES = {"string", "int", "uint", "double", "bool", "bytes", "list", "map", "null_type"}
+FIELDS = {
+    "signal": {*SignalBody.model_fields, "flagged"},
+    "effect": set(EffectRequest.model_fields),
+    "context": {"account", "source", "quarantined", "case"},
+    "system": {"now", "state", "stopped"},
+}
+QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 MACROS = ("all", "exists", "exists_one", "existsOne", "map", "filter")
 
 
@@ -49,6 +57,10 @@ def _checked(*names: str) -> AfterValidator:
             bound = any(f".{macro}({variable}," in packed for macro in MACROS)
             if variable not in names and variable not in TYPE_NAMES and not bound:
                 raise ValueError(f"unknown name {variable}; an expression here can use {', '.join(names)}")
+        for variable, name in re.findall(r"(?<![.\w])(\w+)\.(\w+)\b(?!\s*\()", QUOTED.sub("", source)):
+            if variable in names and name not in FIELDS[variable]:
+                attribute = f"; an attribute is signal.attributes.{name}" if variable == "signal" else ""
+                raise ValueError(f"{variable} has no field {name}{attribute}")
         return source
 
     return AfterValidator(check)

@@ -24,3 +24,9 @@ def test_a_rule_sees_a_field_however_it_reaches_it(condition):
     policy = Policy("work@1", Pack(id="work", rules=[{"id": "quiet", "when": condition, "action": "IGNORE"}]))
     ruling = rule_on(policy, SignalBody(type="note", subject="a"), Situation(datetime(2030, 1, 1, tzinfo=UTC)))
     assert (ruling.action, ruling.errors) == ("IGNORE", [])
+
+
+@pytest.mark.parametrize("condition", ["signal.amount > 5", "has(context.user)", "system.today == 1"])
+def test_a_field_that_does_not_exist_is_refused_on_load(condition):
+    with pytest.raises(ValueError, match="has no field"):
+        Pack(id="work", rules=[{"id": "quiet", "when": condition, "action": "IGNORE"}])

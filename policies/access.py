@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, TypeVarTuple
 
 from django.contrib.auth.models import Group, Permission
 from django.db import connection, transaction
@@ -18,7 +18,8 @@ from reviewhub.core.models import User
 from reviewhub.core.statements import Prepared
 
 T = TypeVar("T")
-ACCOUNTS_KEPT = 256
+Ts = TypeVarTuple("Ts")
+RESULTS_KEPT = 256
 EVERYWHERE = "*"
 QUARANTINE_GRANT = "view_quarantine"
 
@@ -87,14 +88,17 @@ class Access:
         return ~Q(pk__in=[]) if EVERYWHERE in places else Q(**{f"{field}__in": sorted(places)})
 
 
-def per_account(build: Callable[[Access], T]) -> Callable[[Access], T]:
-    """Keeps what follows from an account's id, name, kind and grants. `build` is shown nothing else of it."""
+def per_account(build: Callable[[Access, *Ts], T]) -> Callable[[Access, *Ts], T]:
+    """Keeps what follows from its arguments. Of the account, `build` is shown only its id, name, kind and grants."""
 
-    @lru_cache(ACCOUNTS_KEPT)
-    def kept(pk: int, name: str, is_program: bool, *held: Any) -> T:
-        return build(Access(User(id=pk, username=name, is_program=is_program), *held))
+    @lru_cache(RESULTS_KEPT)
+    def kept(pk: int, name: str, is_program: bool, held: tuple[Any, Any], more: tuple[*Ts]) -> T:
+        return build(Access(User(id=pk, username=name, is_program=is_program), *held), *more)
 
-    return lambda access: kept(access.user.pk, access.name, access.user.is_program, access.grants, access.quarantines)
+    def look_up(access: Access, *more: *Ts) -> T:
+        return kept(access.user.pk, access.name, access.user.is_program, (access.grants, access.quarantines), more)
+
+    return look_up
 
 
 def _targets(domains: Iterable[str]) -> list[Domain | None]:

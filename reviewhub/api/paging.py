@@ -54,6 +54,13 @@ def page_of(
             raise Invalid("cursor: use the one in `next`", field="cursor") from None
     end = None if among is None else end_of_stretch(among, order, query.cursor or None)
     found = list(rows.filter(as_far_as(order, end)).order_by(order)[: query.limit + 1])
+    return page_from(request, query, found, present, column, end)
+
+
+def page_from(
+    request: HttpRequest, query: PageQuery, found: list[M], present: Callable[[M], T], column: str, end: object = None
+) -> Page[Any]:
+    """`found` holds one row more than a page, if there is a next one."""
     cursor = getattr(found[-2], column) if len(found) > query.limit else end
     more = None if cursor is None else next_link(request, cursor)
     return Page[Any](results=[present(row) for row in found[: query.limit]], next=more)

@@ -11,7 +11,6 @@ from cases.models import Case
 from cases.people.queue import waiting_for
 from cases.visibility import visible_quarantines
 from policies.access import Access, per_account
-from policies.models import Domain
 from policies.roles import Ability
 from policies.vocabulary import DomainState
 from reviewhub.configuration.drafting import visible_domains
@@ -39,7 +38,7 @@ def _deadlines(access: Access) -> Compiled[Case]:
 
 
 @per_account
-def _domains(access: Access) -> Compiled[Domain]:
+def _domains(access: Access) -> Compiled[Any]:
     in_force = visible_quarantines(access).filter(in_force_in=OuterRef("id")).values("in_force_in")
     counted = Subquery(in_force.annotate(count=Count("id")).values("count"))
     return Compiled(visible_domains(access).annotate(quarantined=counted)).planned()

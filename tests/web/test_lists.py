@@ -67,6 +67,8 @@ def test_a_search_of_a_long_queue_says_that_it_is_partial_and_reaches_every_matc
     assert ["Search further down" in part.text for part in parts] == [True, True, False]
     assert all("1 waiting for you with these filters in this part" in part.text for part in parts[1:])
     assert reviewer.listed("/queue/", q=needles[1]) == needles[1:]
+    monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 2)
+    assert "2 waiting for you with these filters in this part" in reviewer.read("/queue/", risk="R1")
 
 
 def test_a_search_in_stretches_misses_no_case_of_equal_rank(hub, reviewer, monkeypatch):
@@ -122,8 +124,13 @@ def test_the_figures_follow_the_clock(hub, reviewer):
         hub.review(priority=priority)
 
     assert reviewer.get("/queue/").context["figures"] == {"waiting": 2, "overdue": 0, "soon": 1}
+    assert reviewer.listed("/queue/", overdue=1) == []
+    assert reviewer.get("/queue/", priority="P1").context["figures"] == {"waiting": 1, "overdue": 0, "soon": 1}
     hub.jump(minutes=16)
     assert reviewer.get("/queue/").context["figures"] == {"waiting": 2, "overdue": 1, "soon": 0}
+    assert len(reviewer.listed("/queue/", overdue=1)) == 1
+    assert reviewer.get("/queue/", priority="P1").context["figures"] == {"waiting": 1, "overdue": 1, "soon": 0}
+    assert reviewer.get("/queue/", priority="P2").context["figures"] == {"waiting": 1, "overdue": 0, "soon": 0}
 
 
 def test_a_row_keeps_what_others_wrote_as_text(hub, reviewer):

@@ -36,44 +36,11 @@ def _linked(label: str) -> forms.CharField:
     return forms.CharField(label=label, required=False, max_length=500, widget=forms.HiddenInput)
 
 
-class Filters(forms.Form):
-    q = forms.CharField(required=False, max_length=500)
-    domain = forms.CharField(required=False, max_length=64)
-    status = _menu("Status", options("status"))
-    outcome = _menu("Outcome", options("outcome"))
-    priority = _menu("Priority", options("priority"))
-    risk = _menu("Risk", options("risk"))
-    reason = _menu("Reason", options("wait_reason"))
-    subject = _linked("Subject")
-    source = _linked("Source")
-    incident = _linked("Incident")
-    type = _linked("Type")
-    overdue = _linked("Overdue")
+class Narrowing:
+    """What the chosen filters ask of the database."""
 
-    def __init__(self, request: PageRequest) -> None:
-        super().__init__(request.GET)
-        if not self.is_valid():
-            name = next(iter(self.errors))
-            raise Invalid(f"The filter {name} in this address is not valid. {self.errors[name][0]}")
-        self.access = request.access
-        self.chosen: dict[str, str] = {name: value for name, value in self.cleaned_data.items() if value}
-
-    @property
-    def query(self) -> str:
-        """What carries these filters on to another address."""
-        return f"?{urlencode(self.chosen)}" if self.chosen else ""
-
-    @property
-    def chips(self) -> list[tuple[str, str, str, str]]:
-        """The name, label and value of each linked filter, and the query without it."""
-        return [
-            (name, str(self.fields[name].label), value, urlencode(self._without(name)))
-            for name, value in self.chosen.items()
-            if self.fields[name].widget.is_hidden
-        ]
-
-    def _without(self, name: str) -> dict[str, str]:
-        return {other: value for other, value in self.chosen.items() if other != name}
+    def __init__(self, access: Access, chosen: dict[str, str]) -> None:
+        self.access, self.chosen = access, chosen
 
     @property
     def _case_number(self) -> int | None:
@@ -117,3 +84,42 @@ class Filters(forms.Form):
 
     def narrow(self, cases: QuerySet[Case]) -> QuerySet[Case]:
         return self.by_index(cases).filter(self.by_reading)
+
+
+class Filters(forms.Form, Narrowing):
+    q = forms.CharField(required=False, max_length=500)
+    domain = forms.CharField(required=False, max_length=64)
+    status = _menu("Status", options("status"))
+    outcome = _menu("Outcome", options("outcome"))
+    priority = _menu("Priority", options("priority"))
+    risk = _menu("Risk", options("risk"))
+    reason = _menu("Reason", options("wait_reason"))
+    subject = _linked("Subject")
+    source = _linked("Source")
+    incident = _linked("Incident")
+    type = _linked("Type")
+    overdue = _linked("Overdue")
+
+    def __init__(self, request: PageRequest) -> None:
+        super().__init__(request.GET)
+        if not self.is_valid():
+            name = next(iter(self.errors))
+            raise Invalid(f"The filter {name} in this address is not valid. {self.errors[name][0]}")
+        Narrowing.__init__(self, request.access, {name: value for name, value in self.cleaned_data.items() if value})
+
+    @property
+    def query(self) -> str:
+        """What carries these filters on to another address."""
+        return f"?{urlencode(self.chosen)}" if self.chosen else ""
+
+    @property
+    def chips(self) -> list[tuple[str, str, str, str]]:
+        """The name, label and value of each linked filter, and the query without it."""
+        return [
+            (name, str(self.fields[name].label), value, urlencode(self._without(name)))
+            for name, value in self.chosen.items()
+            if self.fields[name].widget.is_hidden
+        ]
+
+    def _without(self, name: str) -> dict[str, str]:
+        return {other: value for other, value in self.chosen.items() if other != name}

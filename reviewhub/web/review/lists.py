@@ -1,7 +1,5 @@
 """The queue, the proposals to reopen, and all cases."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.db.models import F, QuerySet
 from django.http import HttpResponse
@@ -18,13 +16,14 @@ from policies.roles import Ability
 from reviewhub.core.compiled import Compiled
 from reviewhub.web.outlook import first_deadlines, outlook_of, queue_figures
 from reviewhub.web.pages import POST, PageRequest, page
-from reviewhub.web.paging import MOST_COUNTED, PAGE_SIZE, Stretch, page_from, page_of
-from reviewhub.web.review.filters import Filters, domains_for
+from reviewhub.web.paging import MOST_COUNTED, PAGE_SIZE, Page, Stretch, page_from, page_of
+from reviewhub.web.review.filters import Filters, Narrowing, domains_for
 from reviewhub.web.review.lines import Line as Line
 from reviewhub.web.review.lines import lines_of as lines_of
 
 SEES_CASES = (Ability.READ, Ability.SUBMIT)
 IN_TURN, NEWEST_FIRST = ("rank", "id"), ("-id",)
+MENUS = {"domain", "priority", "risk", "reason"}  # Filters with few values, none of which depends on the time.
 WORDS_SEARCHED_AT_ONCE = 2500  # Fewer than elsewhere, as an open queue repeats its search every few seconds.
 
 
@@ -33,8 +32,10 @@ def _with_claimants(cases: QuerySet[Case]) -> QuerySet[Case]:
 
 
 @per_account
-def _head_of_queue(access: Access) -> Compiled[Case]:
-    return Compiled(_with_claimants(waiting_for(access))[: PAGE_SIZE + 1]).planned()
+def _first_page(access: Access, chosen: tuple[tuple[str, str], ...]) -> tuple[Compiled[Case], Compiled[Case]]:
+    """Its cases and its deadlines. An open queue asks for them every few seconds."""
+    waiting = Narrowing(access, dict(chosen)).narrow(waiting_for(access))
+    return Compiled(_with_claimants(waiting)[: PAGE_SIZE + 1]).planned(), first_deadlines(waiting).planned()
 
 
 @per_account
@@ -42,32 +43,40 @@ def _reopenings(access: Access) -> Compiled[Case]:
     return Compiled(proposed_for_reopening(access).values("id")[: MOST_COUNTED + 1]).planned()
 
 
-def _whole_queue(request: PageRequest) -> dict[str, Any]:
-    if "after" in request.GET:
-        found = page_of(request, _with_claimants(waiting_for(request.access)), IN_TURN)
-    else:
-        found = page_from(request, _head_of_queue(request.access).rows(), IN_TURN)
-    return {"page": found, "figures": outlook_of(request).queue}
+def _any_page(stretch: Stretch, filters: Filters) -> tuple[Page[Case], Compiled[Case]]:
+    listed = filters.narrow(waiting_for(filters.access))
+    counted = stretch.counted(listed)
+    if "q" in filters.chosen and (stretch.is_partial or "after" not in stretch.request.GET):
+        # The page and its figures start at the same case, so one search serves both.
+        ids = list(counted.values_list("id", flat=True)[: MOST_COUNTED + 1])
+        listed, counted = listed.filter(id__in=ids[: PAGE_SIZE + 1]), Case.objects.filter(id__in=ids)
+    return stretch.page_of(_with_claimants(listed)), first_deadlines(counted)
 
 
-def _filtered_queue(request: PageRequest, filters: Filters) -> dict[str, Any]:
-    listed = counted = filters.narrow(waiting_for(request.access))
+def _stretch_of_queue(request: PageRequest, filters: Filters) -> Stretch:
+    if not filters.by_reading:
+        return Stretch(request, IN_TURN)
     waiting = Case.objects.filter(request.access.within(Ability.DECIDE), status=Status.WAITING_HUMAN)
     length = WORDS_SEARCHED_AT_ONCE if "q" in filters.chosen else None
-    stretch = Stretch.of(request, filters.by_index(waiting) if filters.by_reading else None, IN_TURN, length)
-    if filters.by_reading and (stretch.is_partial or "after" not in request.GET):
-        # The page and its figures start at the same case, so one search serves both.
-        ids = list(stretch.counted(listed).values_list("id", flat=True)[: MOST_COUNTED + 1])
-        listed, counted = listed.filter(id__in=ids[: PAGE_SIZE + 1]), Case.objects.filter(id__in=ids)
-    found = stretch.page_of(_with_claimants(listed))
-    return {"page": found, "figures": queue_figures(first_deadlines(counted)), "is_partial": stretch.is_partial}
+    return Stretch.of(request, filters.by_index(waiting), IN_TURN, length)
 
 
 @page(who=(Ability.DECIDE,))
 def queue(request: PageRequest) -> HttpResponse:
     access, filters = request.access, Filters(request)
-    context = _filtered_queue(request, filters) if filters.chosen else _whole_queue(request)
-    context |= {"filters": filters, "lines": lines_of(access, context["page"].rows)}
+    stretch = _stretch_of_queue(request, filters)
+    if stretch.is_partial or "after" in request.GET or not filters.chosen.keys() <= MENUS:
+        found, deadlines = _any_page(stretch, filters)
+    else:
+        cases, deadlines = _first_page(access, tuple(filters.chosen.items()))
+        found = page_from(request, cases.rows(), IN_TURN)
+    context = {
+        "filters": filters,
+        "page": found,
+        "lines": lines_of(access, found.rows),
+        "figures": queue_figures(deadlines) if filters.chosen else outlook_of(request).queue,
+        "is_partial": stretch.is_partial,
+    }
     if request.htmx:
         return render(request, "review/queue_live.html", context)
     context |= {"domains": domains_for(access, Ability.DECIDE), "reopenings": _reopenings(access).counts()[0]}

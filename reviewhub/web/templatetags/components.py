@@ -7,7 +7,7 @@ from django import template
 from django.forms import BoundField
 from django.templatetags.static import static
 from django.utils.html import format_html
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from cases.vocabulary import label_of
 from reviewhub.web.paging import MOST_COUNTED
@@ -32,7 +32,7 @@ def macro(name: str, *arguments: Any) -> SafeString:
     """`cases.title` is the macro `title` in templates/macros/cases.jinja."""
     from reviewhub.web.macros import macro_named
 
-    return mark_safe(macro_named(name)(*arguments))
+    return SafeString(macro_named(name)(*arguments))
 
 
 @register.simple_tag

@@ -97,7 +97,7 @@ def _judgements(votes: Votes, word: Word, *, weighed: bool) -> dict[str, Judgeme
 
 
 def _report(case: Case, word: Word | None, written: Contribution | None) -> Report:
-    votes = word.votes if word and word.votes is not None else case.panel.get("blind", [])
+    votes = word.votes if word and word.votes is not None else case.blind_votes
     cast = [(spec_at(version).account, verdict in AYES) for role, version, verdict in votes if role in VOTING_ROLES]
     ayes = {account: aye for account, aye in cast if account}
     dissenters = [name for name, aye in ayes.items() if 2 * sum(other == aye for _, other in cast) < len(cast)]

@@ -9,7 +9,8 @@ from django.db.models import Count, F, QuerySet
 from cases.deciding import Grounds, decide
 from cases.domain_state import set_domain
 from cases.lifecycle import cancel, proceed
-from cases.models import Case
+from cases.models import Case, TrailStep
+from cases.models.trail import holding
 from cases.people.acts import record_act, require_reason, require_undecided
 from cases.visibility import lock_case
 from cases.vocabulary import ACTING, APPROVING, Decider, Outcome, Status, Wake
@@ -23,6 +24,8 @@ from reviewhub.core.errors import Conflict
 from reviewhub.core.races import retried
 
 AT_ONCE = 1000
+
+BLOCKED = "effect.blocked"
 
 
 def is_storm(case: Case) -> bool:
@@ -97,14 +100,13 @@ def finish_recoveries() -> bool:
                 continue
             cases = cases.filter(quarantine=None)  # Operators read the report.
             touched = cases.filter(updated_at__gte=domain.state_since)
+            blocking = TrailStep.objects.filter(holding(BLOCKED), case__in=touched, at__gte=domain.state_since)
             report = {
                 "cause": domain.state_reason,
                 "began_at": domain.state_since,
                 "cases_opened": touched.filter(opened_at__gte=domain.state_since).count(),
                 "cases_by_status": dict(touched.values_list("status").annotate(Count("id"))),
-                "effects_blocked": touched.filter(
-                    events__kind="effect.blocked", events__at__gte=domain.state_since
-                ).count(),
+                "effects_blocked": sum(kinds.count(BLOCKED) for kinds in blocking.values_list("kinds", flat=True)),
                 "cases_with_effects_pending": cases.filter(status__in=ACTING).count(),
             }
             log_change(SYSTEM, "incident.report", name, domain=name, **report)

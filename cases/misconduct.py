@@ -6,7 +6,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Value, When
 from cases.evidence import attach
 from cases.intake.opening import announce, new_case
 from cases.lifecycle import adjourn, cancel, send_to_person
-from cases.models import Call, Case, Event
+from cases.models import Call, Case, TrailStep
 from cases.people.acts import require_reason
 from cases.visibility import View, find_case, view_of
 from cases.vocabulary import APPROVING, Outcome, WaitReason, label_of
@@ -49,7 +49,7 @@ def _took_part(account: str, case: Case) -> bool:
     else:
         sent = account in case.senders
     reviewed = any(spec_at(version).account == account for version in answered)
-    return sent or reviewed or Event.objects.filter(case=case, actor=account).exists()
+    return sent or reviewed or TrailStep.objects.filter(case=case, actor=account).exists()
 
 
 def _case_showing(access: Access, domain: str, account: str, label: str) -> Case:

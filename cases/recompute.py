@@ -53,7 +53,7 @@ class Comparison:
 
 
 def _leaning(case: Case) -> str | None:
-    votes = [verdict for role, _, verdict in case.panel.get("blind", ()) if role in VOTING_ROLES]
+    votes = [verdict for role, _, verdict in case.blind_votes if role in VOTING_ROLES]
     against, ayes = votes.count(Verdict.OPPOSE), votes.count(Verdict.SUPPORT) + votes.count(Verdict.QUALIFY)
     return "support" if ayes * 2 > len(votes) else "oppose" if against * 2 > len(votes) else None
 
@@ -65,7 +65,7 @@ def summary_of(case: Case) -> dict[str, Any]:
         "people": case.terms.people,
         "agreement": case.agreement or None,
         "leaning": _leaning(case),
-        "votes": case.panel.get("blind", []),
+        "votes": case.blind_votes,
         "result": case.outcome or None,
     }
 

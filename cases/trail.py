@@ -2,44 +2,45 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from typing import Any
 
-from cases.models import Case, Decision, Event, HumanDecision, Revision, Signal
+from cases.models import Case, Decision, HumanDecision, Revision, Signal, TrailStep
 from cases.vocabulary import ACTING, VERDICTS, Choice, Status
 from reviewhub.core.documents import canonical
 from reviewhub.core.keys import keyed
-from reviewhub.core.seals import Sealed
+from reviewhub.core.seals import SEAL_LENGTH, Sealed
 
 ERASED = "review_case.erased"
-# An event keeps only the start of its link, to show where a chain breaks. So a stored link cannot serve as the head of
+# A step keeps only the start of its link, to show where a chain breaks. So a stored link cannot serve as the head of
 # a trail whose tail was cut off.
 LINK_LENGTH = 12
 
 
-def link_of(before: str, case_id: int, number: int, kind: str, actor: str, at: datetime, data: dict[str, Any]) -> str:
-    return keyed("trail", canonical([before, case_id, number, kind, actor, at.timestamp(), data]))
+def link_of(before: str, step: TrailStep) -> str:
+    chained = [step.case_id, step.number, step.actor, step.at.timestamp(), step.kinds, step.data, step.seals]
+    return keyed("trail", canonical([before, *chained]))
 
 
-def heads_of(events: Iterable[Event]) -> Iterator[str]:
-    """The chain's head after each of one case's events, worked out afresh."""
+def heads_of(steps: Iterable[TrailStep]) -> Iterator[str]:
+    """The chain's head after each of one case's steps, worked out afresh."""
     head = ""
-    for event in events:
-        yield (head := link_of(head, event.case_id, event.number, event.kind, event.actor, event.at, event.data))
+    for step in steps:
+        yield (head := link_of(head, step))
 
 
-def faults_in(case: Case, events: Sequence[Event], sealed: Sequence[Sealed]) -> Iterator[str]:
-    """What was altered, given the case's events in order and every row that they should vouch for."""
-    head = ""
-    for number, (event, head) in enumerate(zip(events, heads_of(events), strict=True), 1):
-        if event.link != head[:LINK_LENGTH] or event.number != number:
-            yield f"event {number} ({event.kind}) was altered, or one before it was removed"
+def faults_in(case: Case, steps: Sequence[TrailStep], sealed: Sequence[Sealed]) -> Iterator[str]:
+    """What was altered, given the case's steps in order and every row that they should vouch for."""
+    head, length = "", 0
+    for step, head in zip(steps, heads_of(steps), strict=True):
+        if step.link != head[:LINK_LENGTH] or step.number != length + 1:
+            yield f"its trail was altered from event {length + 1} on, or events were removed there"
             return
-    if not events or (head, len(events)) != (case.trail_head, case.trail_length):
+        length += len(step.kinds)
+    if not steps or (head, length) != (case.trail_head, case.trail_length):
         yield "its trail does not end where the case says"
 
-    vouched = Counter(seal for event in events for seal in event.data.get("seals", ()))
-    was_erased = any(event.kind == ERASED for event in events)
+    seals = "".join(step.seals for step in steps)
+    vouched = Counter(seals[start : start + SEAL_LENGTH] for start in range(0, len(seals), SEAL_LENGTH))
+    was_erased = any(ERASED in step.kinds for step in steps)
     unknown = 0
     for row in sealed:
         name = row._meta.verbose_name

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from django.db import transaction
 from django.utils import timezone
 
-from cases.models import Call, Case, DailyLoad, Event
+from cases.models import Call, Case, DailyLoad, TrailStep
+from cases.models.trail import EVENTS_A_STEP
 from cases.trail import LINK_LENGTH, link_of
 from cases.vocabulary import Status
 from policies.domains import policy_at
@@ -36,6 +37,7 @@ class Work:
         self.after_writing: list[Callable[[], object]] = []
         self._read: dict[type[Row], dict[Any, Any]] = defaultdict(dict)
         self._new: dict[type[Row], list[Any]] = defaultdict(list)
+        self._steps: dict[int, tuple[Case, list[TrailStep]]] = {}
         self._ids: dict[type[Row], list[int]] = defaultdict(list)
         self._groups: dict[type[Row], dict[str, dict[Any, list[Any]]]] = defaultdict(dict)
 
@@ -117,23 +119,30 @@ class Work:
 
     def record(self, case: Case, kind: str, actor: str, covers: Sequence[Sealed] = (), **data: Any) -> None:
         """Add to the case's trail. `covers` are rows that must never change after this."""
-        if covers:
-            data["seals"] = [row.seal() for row in covers]
         case.trail_length += 1
-        case.trail_head = link_of(case.trail_head, case.id, case.trail_length, kind, actor, self.now, data)
         case.updated_at = self.now
-        place = {"case_id": case.id, "number": case.trail_length, "link": case.trail_head[:LINK_LENGTH]}
-        self.add(Event(**place, kind=kind, actor=actor, at=self.now, data=data))
+        _, steps = self._steps.setdefault(case.id, (case, []))
+        if not steps or (steps[-1].actor, steps[-1].at) != (actor, self.now) or len(steps[-1].kinds) == EVENTS_A_STEP:
+            steps.append(self.add(TrailStep(case_id=case.id, number=case.trail_length, actor=actor, at=self.now)))
+        step = steps[-1]
+        step.kinds.append(kind)
+        step.data.append(data)
+        for row in covers:
+            step.seals += row.seal()
         if event_log.isEnabledFor(logging.INFO):
             transaction.on_commit(partial(event_log.info, kind, extra={"case_id": case.id, "actor": actor}))
 
     def flush(self) -> None:
+        for case, steps in self._steps.values():
+            for step in steps:
+                case.trail_head = link_of(case.trail_head, step)
+                step.link = case.trail_head[:LINK_LENGTH]
         cases = self.cases.values()
         for case in cases:
             case.timer_at = case.next_timer()
         rows.write((list(read.values()) for read in self._read.values()), self._new.values())
-        for step in self.after_writing:
-            step()
+        for follow_up in self.after_writing:
+            follow_up()
         if any(not call.lease for call in self._new.get(Call, ())) or any(case.status == Status.OPEN for case in cases):
             wake("panel")
         if any(case.outbox_at for case in cases):

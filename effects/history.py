@@ -7,7 +7,8 @@ from typing import Any
 from django.db import transaction
 
 from cases.goals.models import GoalEntry
-from cases.models import Call, Case, Decision, Event, Evidence, HumanDecision, Revision, Signal
+from cases.models import Call, Case, Decision, Event, Evidence, HumanDecision, Revision, Signal, TrailStep
+from cases.models.trail import events_in
 from cases.trail import faults_in, heads_of
 from cases.work import Work
 from effects.models import Attempt, Effect
@@ -33,6 +34,10 @@ def sealed_rows(work: Work, case: Case) -> list[Sealed]:
     return [row for model in SEALED for row in work.of(case, model) if getattr(row, "finished_at", True)]
 
 
+def _steps_of(work: Work, case_id: int) -> list[TrailStep]:
+    return sorted(work.all(TrailStep, "case_id", case_id), key=attrgetter("number"))
+
+
 def _faults_in_effects(events: Sequence[Event], effects: Sequence[Effect]) -> Iterator[str]:
     told = {
         event.data["key"]: status
@@ -49,12 +54,12 @@ def _faults_in_effects(events: Sequence[Event], effects: Sequence[Effect]) -> It
 
 def _faults_of(cases: Sequence[Case], *, lock: bool = False) -> Iterator[tuple[Case, str]]:
     work = Work()
-    work.load_of(cases, Event, *SEALED)
+    work.load_of(cases, TrailStep, *SEALED)
     for case in cases:
-        events = sorted(work.of(case, Event), key=lambda event: event.number)
+        steps = _steps_of(work, case.id)
         for fault in (
-            *faults_in(case, events, sealed_rows(work, case)),
-            *_faults_in_effects(events, work.of(case, Effect)),
+            *faults_in(case, steps, sealed_rows(work, case)),
+            *_faults_in_effects(events_in(steps), work.of(case, Effect)),
         ):
             yield case, fault
     yield from faults_in_records(work, cases, lock=lock)
@@ -95,7 +100,7 @@ def verify_against(document: Any) -> Iterator[tuple[int, str]]:
     for start in range(0, len(heads), AT_ONCE):
         chunk = heads[start : start + AT_ONCE]
         work = Work()
-        work.load(Event, "case_id", [case_id for case_id, _, _ in chunk])
+        work.load(TrailStep, "case_id", [case_id for case_id, _, _ in chunk])
         for case_id, length, head in chunk:
-            if head not in heads_of(sorted(work.all(Event, "case_id", case_id), key=attrgetter("number"))):
+            if head not in heads_of(_steps_of(work, case_id)):
                 yield case_id, f"it had {length} events at the checkpoint, and the last of them is gone"

@@ -3,7 +3,7 @@ from django.db import models
 from cases.models import Case
 from policies.models import Domain
 from policies.vocabulary import GRANT, RECORD
-from reviewhub.core.fields import LASTING, KeyField, where_set
+from reviewhub.core.fields import LASTING, DigestField, KeyField, where_set
 from reviewhub.core.leases import Leased
 from reviewhub.core.seals import Sealed
 
@@ -41,7 +41,7 @@ class Effect(Leased, Sealed):
     action = models.CharField(max_length=500)
     target = models.CharField(max_length=500, default="")
     via = models.CharField(max_length=64)
-    identity = models.CharField(max_length=40, help_text="The digest of its action, target and parameters.")
+    identity = DigestField(help_text="Of its action, target and parameters.")
     status = models.CharField(max_length=10, choices=Status, default=Status.PROPOSED)
     reason = models.TextField(blank=True, help_text="Why it is held, or how it came to its status.")
     is_held = models.BooleanField(default=False)

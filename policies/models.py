@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from policies.roles import Role
 from policies.vocabulary import DomainState, RuleAction
-from reviewhub.core.fields import LASTING, DocumentField, KeyField, choices, where_set
+from reviewhub.core.fields import LASTING, DigestField, DocumentField, KeyField, choices, where_set
 from reviewhub.core.models import Configured, User
 from reviewhub.core.rows import Row
 from reviewhub.core.seals import Sealed
@@ -89,10 +89,10 @@ class PolicyDecision(Sealed):
     domain = models.ForeignKey(Domain, **LASTING)
     revision = models.ForeignKey(PolicyRevision, **LASTING)
     account = models.ForeignKey(User, null=True, **LASTING)
-    retry_key = models.CharField(max_length=40, null=True)  # noqa: DJ001
-    body_digest = models.CharField(max_length=40)
+    retry_key = DigestField(null=True)
+    body_digest = DigestField()
     situation = DocumentField(default=dict, help_text="The clock and context; the signal too, if it is not kept.")
-    input_digest = models.CharField(max_length=40)
+    input_digest = DigestField()
     action = models.CharField(max_length=16, choices=choices(RuleAction))
     result = DocumentField()
     case_id = models.BigIntegerField(null=True)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from cases.calibration.reading import Calibrated, Calibrations, IndependentVotes
 from cases.models import Call, Case, Decision, Dependency, Event, Evidence, HumanDecision, Signal
+from cases.models.trail import latest_events
 from cases.once import identity_of
 from cases.panel.budget import Spent
 from cases.panel.ledger import Entry, build_ledger
@@ -218,14 +220,14 @@ class CaseFile:
         """The latest events, newest first."""
         if not self.in_full:
             return []
-        found = Event.objects.filter(case=self.case, **({"number__lt": before} if before else {}))
-        if self.panel_hidden:
-            found = found.exclude(kind__in=PANEL_EVENTS)
-        return [
+        hidden = PANEL_EVENTS if self.panel_hidden else ()
+        shown = (
             event
-            for event in found.order_by("-number")[:most]
-            if not self._is_sealed_answer(event.actor, event.data.get("choice", ""), event.data.get("revision", 0))
-        ]
+            for event in latest_events(self.case, before, most)
+            if event.kind not in hidden
+            and not self._is_sealed_answer(event.actor, event.data.get("choice", ""), event.data.get("revision", 0))
+        )
+        return list(islice(shown, most))
 
     @property
     def is_callers_turn(self) -> bool:

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from cases.calibration.reading import Calibrated
-from cases.models import Call, Decision, Event, Evidence, HumanDecision, Revision
+from cases.models import Call, Decision, Event, Evidence, HumanDecision, Revision, TrailStep
+from cases.models.trail import events_in
 from cases.vocabulary import ACTIVE, Cause, Choice, Outcome, Status
 from effects.models import Effect
 from policies.models import PolicyDecision, PolicyRevision
@@ -16,6 +17,7 @@ from reviewhub.casefile import CaseFile
 from reviewhub.core.errors import Invalid
 from reviewhub.core.models import Change
 
+ONLY_SIGNALS = r'^\[("signal\.detected",?)+\]$'
 MOST_EVENTS = 5000
 STATUS_AFTER = {
     "review_case.opened": Status.OPEN,
@@ -112,11 +114,11 @@ def replay(file: CaseFile, at: datetime) -> Replay:
     revision = Revision.objects.filter(case=case, at__lte=at).order_by("-number").first()
     if revision is None:
         raise Invalid(f"{case.label} was not opened until {case.opened_at:%Y-%m-%d %H:%M:%S} UTC.", field="at")
-    later = Event.objects.filter(case=case, at__gt=at).order_by("number").values_list("number", flat=True).first()
+    later = TrailStep.objects.filter(case=case, at__gt=at).order_by("number").values_list("number", flat=True).first()
     events = file.events(MOST_EVENTS, later)[::-1]
     # Read apart from the rest, as a flood of merged signals may have pushed them out of that window.
-    turning = Event.objects.filter(case=case, at__lte=at).exclude(kind="signal.detected").order_by("number")
-    turns = list(turning)
+    turning = TrailStep.objects.filter(case=case, at__lte=at).exclude(kinds__regex=ONLY_SIGNALS)
+    turns = events_in(turning.order_by("number"))
     finished = [call for call in file.calls if call.finished_at and call.finished_at <= at]
     return Replay(
         at=at,

@@ -5,7 +5,7 @@ import re
 import pytest
 from django.test import Client
 
-from cases.models import Decision, Event, Quarantine, SubjectLock
+from cases.models import Decision, Quarantine, SubjectLock, TrailStep
 from effects.models import Effect
 from effects.webhooks import Result, Sent
 from policies.models import PolicyDecision
@@ -142,7 +142,7 @@ class Workspace:
                 "quarantines": Quarantine.objects.earliest("id").id,
                 "locks": SubjectLock.objects.get().id,
                 "decision": Decision.objects.filter(case=case_id).first().id,
-                "event": Event.objects.filter(case=case_id).first().id,
+                "trailstep": TrailStep.objects.filter(case=case_id).first().id,
             }
             by_collection["cases"] = "open" if route.startswith("operations") else label
             named = route.replace("<str:domain>/<str:account>", f"{domain}/sender")
@@ -161,7 +161,7 @@ def test_a_role_gets_only_what_each_route_states_and_never_a_held_or_foreign_cas
     workspace = Workspace(hub)
     caller = hub.account("walker", *filter(None, [role]), domains=["work"])
     browser, secrets = signed_in(caller), [FOREIGN] if role in SEES_HELD else [FOREIGN, HELD]
-    written, seen = (Event.objects.count(), Change.objects.count()), ""
+    written, seen = (TrailStep.objects.count(), Change.objects.count()), ""
     for route, view in routes():
         is_api = route.startswith("api/")
         for method, who in (stated_by(view) or {}).items():
@@ -179,7 +179,7 @@ def test_a_role_gets_only_what_each_route_states_and_never_a_held_or_foreign_cas
                 elif not allowed and len(who) < len(Ability):
                     response = caller.request(method, path, body_for(route)) if is_api else browser.post(path, WHY)
                     assert response.status_code in (403, 404, 405), (method, path, response.text[:300])
-    assert (Event.objects.count(), Change.objects.count()) == written
+    assert (TrailStep.objects.count(), Change.objects.count()) == written
     assert ("A record: ordinary" in seen) == (role is not None)
     assert ("A goal: ordinary" in seen) == (role not in (Role.SUBMITTER, None))
     assert ("ordinary" in re.sub("A (record|goal): ordinary", "", seen)) == (

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from cases.models import Call, Case, Decision, Event, Quarantine
+from cases.models import Call, Case, Decision, Quarantine, TrailStep
 from effects.models import Effect
 from effects.webhooks import Result, Sent
 from reviewers.exchange import CallFailed, Failure
@@ -190,7 +190,7 @@ class History:
 
     def history_only_grows(self):
         trails = defaultdict(list)
-        for case_id, link in Event.objects.order_by("number").values_list("case_id", "link"):
+        for case_id, link in TrailStep.objects.order_by("number").values_list("case_id", "link"):
             trails[case_id].append(link)
         assert all(trails[case_id][: len(links)] == links for case_id, links in self.trails.items())
         reviews = set(Call.objects.filter(state="answered").values_list("id", "verdict"))

@@ -59,7 +59,7 @@ def histories_in(domain: str) -> list[History]:
     found: dict[tuple[str, str, str], History] = {}
     for case in rows.fetch(Case, "id", list(truths)):
         roster = roster_of(case.panel.get("seats", ()))
-        whole = roster and roster[0][0] in VOTING_ROLES and len(case.panel.get("blind", ())) == len(roster)
+        whole = roster and roster[0][0] in VOTING_ROLES and len(case.blind_votes) == len(roster)
         # What a certified rule left to people is only its hardest cases, even where it asked every seat.
         if not whole or "certificate" in case.panel or case.risk not in STRATA:
             continue

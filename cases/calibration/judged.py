@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from cases.models import Call, Case, Event
+from cases.models import Call, Case, TrailStep
+from cases.models.trail import holding
 from policies.vocabulary import VOTING_ROLES
 from reviewers.exchange import Verdict
 from reviewers.models import Label
@@ -50,7 +51,7 @@ class Judged:
 
 def _usable_labels(most: int) -> QuerySet[Label]:
     # An imported decision is kept as `correct` with no votes. Unlike a label added by hand, it leaves no event.
-    by_hand = Event.objects.filter(case_id=OuterRef("case_id"), kind="label.added", at=OuterRef("at"))
+    by_hand = TrailStep.objects.filter(holding("label.added"), case_id=OuterRef("case_id"), at=OuterRef("at"))
     imported = Q(judgement=Label.Judgement.CORRECT, votes=[]) & ~Exists(by_hand)
     newest = Subquery(Label.objects.order_by("-id").values("id")[:1])
     return Label.objects.filter(Q(judgement=Label.Judgement.REASONABLE) | imported, id__gt=newest - most)

@@ -50,8 +50,8 @@ class Migration(migrations.Migration):
                 ("due_at", models.DateTimeField(null=True)),
                 ("lease", models.CharField(default="", max_length=16)),
                 ("revision", models.IntegerField()),
-                ("round", models.IntegerField()),
-                ("seat", models.IntegerField(help_text="Negative for a look-up.")),
+                ("round", models.SmallIntegerField()),
+                ("seat", models.SmallIntegerField(help_text="Negative for a look-up.")),
                 ("attempt", models.IntegerField(default=1)),
                 ("sitting", models.IntegerField(default=1, help_text="How often the panel had been convened.")),
                 ("role", models.CharField(max_length=20)),
@@ -119,8 +119,8 @@ class Migration(migrations.Migration):
                     "signal_id",
                     models.CharField(blank=True, help_text="The signal that put the question.", max_length=32),
                 ),
-                ("merge_key", models.CharField(max_length=40, null=True)),
-                ("storm_key", models.CharField(max_length=40, null=True)),
+                ("merge_key", reviewhub.core.fields.DigestField(null=True)),
+                ("storm_key", reviewhub.core.fields.DigestField(null=True)),
                 (
                     "status",
                     models.CharField(
@@ -319,7 +319,7 @@ class Migration(migrations.Migration):
                     models.DateTimeField(help_text="Set while the effect gate has something to look at.", null=True),
                 ),
                 ("trail_length", models.IntegerField(default=0)),
-                ("trail_head", models.CharField(blank=True, max_length=40)),
+                ("trail_head", reviewhub.core.fields.DigestField(default="")),
             ],
         ),
         migrations.CreateModel(
@@ -463,7 +463,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "approval",
-                    models.CharField(help_text="A keyed digest of what was approved, and by whom.", max_length=40),
+                    reviewhub.core.fields.DigestField(help_text="A keyed digest of what was approved, and by whom."),
                 ),
                 ("at", models.DateTimeField()),
             ],
@@ -480,18 +480,6 @@ class Migration(migrations.Migration):
                         null=True,
                     ),
                 ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Event",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.IntegerField()),
-                ("kind", models.CharField(max_length=40)),
-                ("actor", models.TextField()),
-                ("at", models.DateTimeField()),
-                ("data", reviewhub.core.fields.DocumentField(default=dict)),
-                ("link", models.CharField(help_text="The start of the chain's head after this event.", max_length=12)),
             ],
         ),
         migrations.CreateModel(
@@ -568,7 +556,7 @@ class Migration(migrations.Migration):
                 ("detail", reviewhub.core.fields.DocumentField(default=dict)),
                 (
                     "request_digest",
-                    models.CharField(blank=True, help_text="Tells a retry from another decision.", max_length=40),
+                    reviewhub.core.fields.DigestField(default="", help_text="Tells a retry from another decision."),
                 ),
                 (
                     "evidence_opened",
@@ -671,7 +659,7 @@ class Migration(migrations.Migration):
                     "placed_by",
                     models.CharField(blank=True, help_text="The rule or default whose key placed it.", max_length=80),
                 ),
-                ("merge_key", models.CharField(blank=True, max_length=40)),
+                ("merge_key", reviewhub.core.fields.DigestField(default="")),
                 ("received_at", models.DateTimeField()),
             ],
         ),
@@ -694,6 +682,24 @@ class Migration(migrations.Migration):
                 ("lifted_by", models.CharField(blank=True, max_length=150)),
                 ("lifted_at", models.DateTimeField(null=True)),
                 ("lift_reason", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TrailStep",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.IntegerField(help_text="That of its first event.")),
+                ("actor", models.TextField()),
+                ("at", models.DateTimeField()),
+                ("kinds", reviewhub.core.fields.DocumentField(default=list, help_text="Of its events, in order.")),
+                ("data", reviewhub.core.fields.DocumentField(default=list, help_text="The facts of each event.")),
+                (
+                    "seals",
+                    reviewhub.core.fields.DigestField(
+                        default="", help_text="Of the rows that must never change after it, end to end."
+                    ),
+                ),
+                ("link", reviewhub.core.fields.DigestField(help_text="The start of the chain's head after it.")),
             ],
         ),
         migrations.CreateModel(

@@ -208,17 +208,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="event",
-            name="case",
-            field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="events",
-                to="cases.case",
-            ),
-        ),
-        migrations.AddField(
             model_name="evidence",
             name="case",
             field=models.ForeignKey(
@@ -328,6 +317,17 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="trailstep",
+            name="case",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="steps",
+                to="cases.case",
+            ),
+        ),
+        migrations.AddField(
             model_name="trial",
             name="reviewer",
             field=models.ForeignKey(
@@ -340,14 +340,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="call",
+            index=models.Index(fields=["case"], name="calls_of_case"),
+        ),
+        migrations.AddIndex(
+            model_name="call",
             index=models.Index(
                 condition=models.Q(("due_at__isnull", False)), fields=["queue", "rank"], name="calls_due"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="call",
-            constraint=models.UniqueConstraint(
-                fields=("case", "revision", "round", "seat", "attempt"), name="one_call_per_try"
             ),
         ),
         migrations.AddConstraint(
@@ -387,10 +385,6 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="dependency",
             constraint=models.UniqueConstraint(fields=("case", "on"), name="one_dependency_per_pair"),
-        ),
-        migrations.AddConstraint(
-            model_name="event",
-            constraint=models.UniqueConstraint(fields=("case", "number"), name="one_event_per_number"),
         ),
         migrations.AddConstraint(
             model_name="evidence",
@@ -442,6 +436,26 @@ class Migration(migrations.Migration):
                 condition=models.Q(("storm_key__isnull", False)),
                 fields=["storm_key", "opened_at"],
                 name="cases_of_source",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", True), ("due_at__isnull", False)),
+                fields=["due_at", "id"],
+                name="cases_by_deadline",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(
+                    ("disposition", "unknown_reconcile"),
+                    models.Q(("status", "WAITING_HUMAN"), ("wait_reason", "system_fault")),
+                    _connector="OR",
+                ),
+                fields=["id"],
+                name="cases_set_aside",
             ),
         ),
         migrations.AddIndex(
@@ -515,6 +529,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="subjectlock",
             constraint=models.UniqueConstraint(fields=("in_force_in", "value"), name="one_lock_each"),
+        ),
+        migrations.AddConstraint(
+            model_name="trailstep",
+            constraint=models.UniqueConstraint(fields=("case", "number"), name="one_step_per_number"),
         ),
         migrations.AddConstraint(
             model_name="trial",

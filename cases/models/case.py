@@ -23,13 +23,20 @@ from policies.models import Domain, PolicyRevision
 from policies.policy import Policy
 from policies.terms import Terms
 from policies.vocabulary import Priority, Risk
-from reviewhub.core.fields import LASTING, DocumentField, choices, where_set
+from reviewhub.core.fields import LASTING, DigestField, DocumentField, choices, where_set
 from reviewhub.core.models import User
 from reviewhub.core.rows import Row
 
 SPARSE: dict[str, Any] = {"null": True, "on_delete": models.PROTECT, "db_index": False}
 # For the most numerous rows, all written under their case's lock. A constraint would look the case up for each.
 UNDER_LOCK: dict[str, Any] = {"on_delete": models.PROTECT, "db_constraint": False, "db_index": False}
+SET_ASIDE = models.Q(disposition=Disposition.UNKNOWN_RECONCILE.value) | models.Q(
+    status=Status.WAITING_HUMAN.value, wait_reason=WaitReason.SYSTEM_FAULT.value
+)
+
+
+def votes_of(seats: list[list[str]], marks: list[str]) -> list[list[str]]:
+    return [[*seat, mark] for seat, mark in zip(seats, marks, strict=True)]
 
 
 class Case(Row):
@@ -45,8 +52,8 @@ class Case(Row):
     submitter = models.ForeignKey(User, null=True, help_text="Who asked for the effects.", **LASTING)
     senders = DocumentField(default=list, help_text="Every account that sent a signal. None of them may approve.")
     signal_id = models.CharField(max_length=32, blank=True, help_text="The signal that put the question.")
-    merge_key = models.CharField(max_length=40, null=True)  # noqa: DJ001
-    storm_key = models.CharField(max_length=40, null=True)  # noqa: DJ001
+    merge_key = DigestField(null=True)
+    storm_key = DigestField(null=True)
     previous = models.ForeignKey("self", related_name="successors", **SPARSE)
     incident = models.ForeignKey("self", related_name="children", **SPARSE)
     replica_of = models.ForeignKey("self", related_name="replicas", help_text="Set on a recompute.", **SPARSE)
@@ -99,7 +106,7 @@ class Case(Row):
     outbox_at = models.DateTimeField(null=True, help_text="Set while the effect gate has something to look at.")
 
     trail_length = models.IntegerField(default=0)
-    trail_head = models.CharField(max_length=40, blank=True)
+    trail_head = DigestField(default="")
 
     class Meta:
         constraints = [
@@ -116,6 +123,12 @@ class Case(Row):
             models.Index(fields=["subject", "id"], name="cases_of_subject"),
             where_set("merge_key", "id", name="cases_of_key"),
             where_set("storm_key", "opened_at", name="cases_of_source"),
+            models.Index(
+                fields=["due_at", "id"],
+                condition=models.Q(closed_at__isnull=True, due_at__isnull=False),
+                name="cases_by_deadline",
+            ),
+            models.Index(fields=["id"], condition=SET_ASIDE, name="cases_set_aside"),
             where_set("timer_at", name="cases_with_timer"),
             where_set("rank", present="outbox_at", name="cases_in_outbox"),
             where_set("incident", "status", name="cases_of_incident"),
@@ -150,6 +163,12 @@ class Case(Row):
         self.terms_document, self.risk = terms.document(), terms.risk
 
     @property
+    def blind_votes(self) -> list[list[str]]:
+        """[role, reviewer version, verdict] for each review of round 1, once the panel has stopped."""
+        blind = self.panel.get("blind", [])
+        return votes_of(self.panel["seats"], self.panel["marks"]) if blind is True else list(blind)
+
+    @property
     def decision_owner(self) -> str:
         """Who is to act next."""
         if owner := self.attention.get("owner"):
@@ -178,21 +197,6 @@ class Case(Row):
     def next_timer(self) -> datetime | None:
         expiry = self.expires_at if self.status in UNDECIDED and not self.closed_at else None
         return min(filter(None, (expiry, self.escalate_at, self.wake_at)), default=None)
-
-
-class Event(Row):
-    """One link of a case's trail. It holds facts and seals, never content."""
-
-    case = models.ForeignKey(Case, related_name="events", **UNDER_LOCK)
-    number = models.IntegerField()
-    kind = models.CharField(max_length=40)
-    actor = models.TextField()
-    at = models.DateTimeField()
-    data = DocumentField(default=dict)
-    link = models.CharField(max_length=12, help_text="The start of the chain's head after this event.")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["case", "number"], name="one_event_per_number")]
 
 
 class Dependency(Row):

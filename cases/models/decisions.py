@@ -4,7 +4,7 @@ from cases.models.case import Case
 from cases.vocabulary import Choice, Decider, Outcome
 from policies.models import PolicyRevision
 from reviewhub.core.documents import canonical
-from reviewhub.core.fields import LASTING, DocumentField, choices
+from reviewhub.core.fields import LASTING, DigestField, DocumentField, choices
 from reviewhub.core.keys import keyed
 from reviewhub.core.rows import Row
 from reviewhub.core.seals import Sealed
@@ -33,7 +33,7 @@ class Decision(Sealed):
     open_questions = DocumentField(default=list)
     policy_revision = models.ForeignKey(PolicyRevision, **LASTING)
     effects = DocumentField(default=list, help_text="What was approved, each with where it goes.")
-    approval = models.CharField(max_length=40, help_text="A keyed digest of what was approved, and by whom.")
+    approval = DigestField(help_text="A keyed digest of what was approved, and by whom.")
     at = models.DateTimeField()
 
     class Meta:
@@ -58,7 +58,7 @@ class HumanDecision(Sealed):
     reason_code = models.CharField(max_length=64, blank=True)
     reason = models.TextField(default="")
     detail = DocumentField(default=dict)
-    request_digest = models.CharField(max_length=40, blank=True, help_text="Tells a retry from another decision.")
+    request_digest = DigestField(default="", help_text="Tells a retry from another decision.")
     evidence_opened = models.BooleanField(null=True, help_text="By the page's word. Null if it had none to open.")
     at = models.DateTimeField()
 

@@ -6,7 +6,7 @@ from cases.models.case import Case
 from cases.vocabulary import Cause
 from policies.models import Domain
 from policies.vocabulary import Sensitivity
-from reviewhub.core.fields import LASTING, DocumentField, KeyField, choices
+from reviewhub.core.fields import LASTING, DigestField, DocumentField, KeyField, choices
 from reviewhub.core.models import User
 from reviewhub.core.seals import Sealed
 
@@ -24,7 +24,7 @@ class Signal(Sealed):
     source = models.CharField(max_length=500, default="")
     body = DocumentField(default=dict, help_text="Within a case, each evidence item is only its number there.")
     placed_by = models.CharField(max_length=80, blank=True, help_text="The rule or default whose key placed it.")
-    merge_key = models.CharField(max_length=40, blank=True)
+    merge_key = DigestField(default="")
     received_at = models.DateTimeField()
 
     class Meta:

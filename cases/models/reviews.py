@@ -29,8 +29,8 @@ class Call(Leased, Sealed):
     case = models.ForeignKey(Case, related_name="calls", **UNDER_LOCK)
     domain = models.ForeignKey(Domain, **LASTING)
     revision = models.IntegerField()
-    round = models.IntegerField()
-    seat = models.IntegerField(help_text="Negative for a look-up.")
+    round = models.SmallIntegerField()
+    seat = models.SmallIntegerField(help_text="Negative for a look-up.")
     attempt = models.IntegerField(default=1)
     sitting = models.IntegerField(default=1, help_text="How often the panel had been convened.")
     role = models.CharField(max_length=20)
@@ -50,14 +50,16 @@ class Call(Leased, Sealed):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["case", "revision", "round", "seat", "attempt"], name="one_call_per_try"),
             models.UniqueConstraint(
                 fields=["case", "revision", "round", "seat"],
                 condition=models.Q(state="answered"),
                 name="one_review_per_seat",
             ),
         ]
-        indexes = [where_set("queue", "rank", present="due_at", name="calls_due")]
+        indexes = [
+            models.Index(fields=["case"], name="calls_of_case"),
+            where_set("queue", "rank", present="due_at", name="calls_due"),
+        ]
 
     @property
     def is_open(self) -> bool:

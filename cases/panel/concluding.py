@@ -8,6 +8,7 @@ from cases.autonomy.applying import Step, bar_to_unanimity
 from cases.deciding import Grounds, bar_to_automation, decide, write_decision
 from cases.lifecycle import adjourn, assign_by_name, next_day, park, raise_priority, revise, send_to_person
 from cases.models import Call, Case, Decision
+from cases.models.case import votes_of
 from cases.panel.agreement import Tally
 from cases.panel.calling import UNAVAILABLE
 from cases.panel.disagreement import disagreement_in
@@ -71,13 +72,15 @@ def conclude(sitting: Sitting, ending: Ending) -> None:
 def _keep_findings(sitting: Sitting, ending: Ending, counted: Tally, gaps: Sequence[Sequence[Call]]) -> None:
     work, case, opinions = sitting.work, sitting.case, sitting.opinions
     final = {opinion.seat: opinion.review.verdict.value for opinion in opinions}
-    blind = [call for call in sitting.calls(1) if call.is_review]
+    first = sorted((call for call in sitting.calls(1) if call.is_review), key=lambda call: call.seat)
+    blind = [[call.role, call.version, call.verdict] for call in first]
     asked = {call.seat for call in sitting.calls() if call.failure} if ending.step else range(len(sitting.roles))
     silent = ["failed" if ending.round and seat in asked else "unasked" for seat in range(len(sitting.roles))]
+    marks = [final.get(seat, mark) for seat, mark in enumerate(silent)]
     findings: dict[str, Any] = {
         "closed": ending.round if ending.has_quorum else ending.round - 1,
-        "marks": [final.get(seat, mark) for seat, mark in enumerate(silent)],
-        "blind": [[call.role, call.version, call.verdict] for call in sorted(blind, key=lambda call: call.seat)],
+        "marks": marks,
+        "blind": bool(blind) if blind == votes_of(case.panel["seats"], marks) else blind,
         "limit": ending.limit,
         "outage": not counted.critical and any(failed[-1].failure in OUTAGES for failed in gaps),
         "contested": bool(counted.critical) or sitting.was_critical_before,

@@ -7,7 +7,8 @@ seats        [role, reviewer version] for each seat
 round        the round in session, and `closed`, the last one whose answers have been shared
 sitting      how often the panel has been convened, which an outage or an escalation may repeat
 settled      the revision for which the panel has nothing more to do
-marks        each seat's last verdict, and `blind`, [role, version, verdict] for round 1; both only once it has stopped
+marks        each seat's last verdict, once it has stopped
+blind        then also [role, version, verdict] for round 1, or just true if the seats and marks say the same
 contested    this or an earlier revision was debated or met critical dissent, so no panel approves or rejects it
 outage       it stopped for want of a working reviewer, and resumes when one is back
 why          a code for what kept the panel from deciding, and `limit`, the budget that ended it

@@ -110,7 +110,7 @@ def label_case(access: Access, label: str, truth: str, judgement: str, note: str
                 case_type=case.case_type,
                 judgement=judgement,
                 truth=truth,
-                votes=case.panel.get("blind", []),
+                votes=case.blind_votes,
                 author=access.name,
                 note=note,
                 at=work.now,

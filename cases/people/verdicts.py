@@ -148,7 +148,7 @@ def _is_escalated(case: Case) -> bool:
 
 def _label(work: Work, case: Case, request: DecisionRequest, grounds: Grounds, approved: bool) -> None:
     """A decision judges the blind reviews only if it is about the merits of the very revision that they saw."""
-    votes = case.panel.get("blind") if case.panel.get("revision") == case.revision else None
+    votes = case.blind_votes if case.panel.get("revision") == case.revision else None
     if steward_of(work, case):  # Its seats answered narrower questions than the person did.
         return
     if votes and (approved or request.reason_code.upper() not in NOT_ON_THE_MERITS):

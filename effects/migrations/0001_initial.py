@@ -36,10 +36,7 @@ class Migration(migrations.Migration):
                 ("action", models.CharField(max_length=500)),
                 ("target", models.CharField(default="", max_length=500)),
                 ("via", models.CharField(max_length=64)),
-                (
-                    "identity",
-                    models.CharField(help_text="The digest of its action, target and parameters.", max_length=40),
-                ),
+                ("identity", reviewhub.core.fields.DigestField(help_text="Of its action, target and parameters.")),
                 (
                     "status",
                     models.CharField(

@@ -197,15 +197,15 @@ class Migration(migrations.Migration):
                 ),
                 ("erased", models.BooleanField(default=False)),
                 ("id", reviewhub.core.fields.KeyField(max_length=32, primary_key=True, serialize=False)),
-                ("retry_key", models.CharField(max_length=40, null=True)),
-                ("body_digest", models.CharField(max_length=40)),
+                ("retry_key", reviewhub.core.fields.DigestField(null=True)),
+                ("body_digest", reviewhub.core.fields.DigestField()),
                 (
                     "situation",
                     reviewhub.core.fields.DocumentField(
                         default=dict, help_text="The clock and context; the signal too, if it is not kept."
                     ),
                 ),
-                ("input_digest", models.CharField(max_length=40)),
+                ("input_digest", reviewhub.core.fields.DigestField()),
                 (
                     "action",
                     models.CharField(

@@ -29,8 +29,27 @@ class DocumentField(_Field):
     def get_prep_value(self, value: Any) -> str | None:
         return None if value is None else orjson.dumps(value).decode()
 
+    as_input = get_prep_value
+
     def value_to_string(self, obj: models.Model) -> Any:
         return self.value_from_object(obj)
+
+
+class DigestField(_Field):
+    """Hexadecimal in Python, and stored as the bytes that it spells."""
+
+    def get_internal_type(self) -> str:
+        return "BinaryField"
+
+    def from_db_value(self, value: bytes | None, expression: Any, connection: Any) -> str | None:
+        return None if value is None else value.hex()
+
+    def get_prep_value(self, value: str | None) -> bytes | None:
+        return None if value is None else bytes.fromhex(value)
+
+    def as_input(self, value: str | None) -> str | None:
+        """As PostgreSQL reads it from text."""
+        return None if value is None else rf"\x{value}"
 
 
 class KeyField(_CharField):

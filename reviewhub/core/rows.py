@@ -6,7 +6,7 @@ of ReviewHub's own rules. The few statements that every case passes through are 
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
 from operator import attrgetter, is_not, itemgetter
 from typing import Any, Self, TypeVar
@@ -15,7 +15,7 @@ import orjson
 from django.db import connections, models
 from django.db.models.base import ModelState
 
-from reviewhub.core.fields import DocumentField
+from reviewhub.core.fields import DigestField, DocumentField
 from reviewhub.core.statements import Prepared
 
 BINARY = 1  # psycopg reads binary times in C, and text ones through a Python loader of Django's.
@@ -77,13 +77,16 @@ class _Table:
     cells_of: Callable[[dict[str, Any]], Sequence[Any]]
     on_postgresql: bool
 
-    def among(self, column: str, values: Collection[Any]) -> tuple[str, Any]:
-        """A test for the column, and its one parameter."""
-        if len(values) == 1:
-            return f"{column} = %s", next(iter(values))
+    def among(self, column: str, values: Collection[Any], *, as_bytes: bool = False) -> tuple[str, Sequence[Any]]:
+        """A test for the column, and its parameters."""
+        listed = list(map(bytes.fromhex, values) if as_bytes else values)
+        if len(listed) == 1:
+            return f"{column} = %s", listed
         if self.on_postgresql:
-            return f"{column} = ANY(%s)", list(values)
-        return f"{column} IN (SELECT value FROM json_each(%s))", orjson.dumps(list(values)).decode()
+            return f"{column} = ANY(%s)", [listed]
+        if as_bytes:  # JSON cannot carry them.
+            return f"{column} IN ({', '.join(['%s'] * len(listed))})", listed
+        return f"{column} IN (SELECT value FROM json_each(%s))", [orjson.dumps(listed).decode()]
 
     @property
     def from_json(self) -> str:
@@ -113,11 +116,11 @@ def fetch(model: type[R], column: str, values: Collection[Any], *, lock: bool = 
     if not values:
         return []
     connection, table = connections["default"], _table(model)
-    test, parameter = table.among(f'"{column}"', values)
+    test, parameters = table.among(f'"{column}"', values, as_bytes=isinstance(table.fields[column], DigestField))
     with connection.cursor() as cursor:
         if table.on_postgresql:
             cursor.cursor.format = BINARY
-        cursor.execute(_selection(model, test, lock), [parameter])
+        cursor.execute(_selection(model, test, lock), parameters)
         records = cursor.fetchall()
     rows = []
     for record in records:
@@ -129,7 +132,7 @@ def fetch(model: type[R], column: str, values: Collection[Any], *, lock: bool = 
     return sorted(rows, key=attrgetter(table.key))
 
 
-@cache
+@lru_cache(1000)
 def _selection(model: type[Row], test: str, lock: bool) -> str:
     table = _table(model)
     locking = f' ORDER BY "{table.key}" FOR NO KEY UPDATE' if lock and table.on_postgresql else ""
@@ -197,7 +200,7 @@ def _alterations(batches: Iterable[Sequence[Row]]) -> list["_Write"]:
             dirty = [row for row, _ in changes]
             # Naming the keys keeps PostgreSQL on the index, whatever size it takes the JSON to be.
             test, keys = table.among(f'stored."{table.key}"', [row.__dict__[table.key] for row in dirty])
-            writes.append(_Write(_alteration(model, columns, test), table, (*columns, table.key), dirty, (keys,)))
+            writes.append(_Write(_alteration(model, columns, test), table, (*columns, table.key), dirty, keys))
     return writes
 
 
@@ -233,14 +236,14 @@ class _Write:
     table: _Table
     names: tuple[str, ...]
     rows: Sequence[Row]
-    keys: tuple[Any, ...] = ()
+    keys: Sequence[Any] = ()
 
     def as_json(self) -> str:
         records = [{name: cells[name] for name in self.names} for cells in map(vars, self.rows)]
-        for name in self.table.documents.intersection(self.names):
-            prepare = self.table.fields[name].get_prep_value
-            for record in records:
-                record[name] = prepare(record[name])
+        for name in self.names:
+            if as_input := getattr(self.table.fields[name], "as_input", None):
+                for record in records:
+                    record[name] = as_input(record[name])
         return orjson.dumps(records).decode()
 
 

@@ -11,19 +11,21 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Sum
 
-from cases.models import Call, Case, Decision, Event
+from cases.models import Call, Case, Decision, TrailStep
+from cases.models.case import SET_ASIDE
+from cases.models.trail import events_in
 from cases.vocabulary import ACTIVE, PARKED, Decider, Status
 from reviewhub.core import rows
 from reviewhub.core.races import retried
 from reviewhub.metrics import worth
-from reviewhub.metrics.attention import OPEN_STORM, SET_ASIDE
+from reviewhub.metrics.attention import OPEN_STORM
 from reviewhub.metrics.following import Place, end_of
 from reviewhub.metrics.measures import State, amounts_of, totals_of
 from reviewhub.metrics.models import Bookmark, CaseFigures, Tally
 from reviewhub.metrics.periods import EVER, PERIODS
 
 EVERY_SECONDS = 5
-AT_ONCE = 4000
+AT_ONCE = 2000
 MOST_DOLLARS = 1e9  # So that no price, however absurd, overflows its column.
 FINEST = min(period.step for period in PERIODS.values())
 COPIED = ("domain_id", "priority", "agreement", "stop_reason", "outcome", "opened_at", "closed_at")
@@ -100,18 +102,19 @@ def _add_to_tallies(differences: Differences, gains: dict[str, Counter[str]]) ->
     rows.insert(new)
 
 
-def _missed_at(events: list[tuple[Any, ...]]) -> dict[int, datetime]:
+def _missed_at(steps: list[tuple[Any, ...]]) -> dict[int, datetime]:
     """When each case first missed its SLA."""
-    escalations = [event_id for event_id, _, kind, _ in events if kind == "review_case.escalated"]
-    latest_first = Event.objects.filter(id__in=escalations).order_by("-id")
+    escalations = [step_id for step_id, _, kinds, _ in steps if "review_case.escalated" in kinds]
+    latest_first = events_in(TrailStep.objects.filter(id__in=escalations).order_by("-id"))
     return {event.case_id: event.at for event in latest_first if event.data.get("missed_sla")}
 
 
-def _count(events: list[tuple[Any, ...]]) -> None:
-    """`events` are (id, case, kind, number)."""
-    missed, reached = _missed_at(events), {case_id: number for _, case_id, _, number in events}
+def _count(steps: list[tuple[Any, ...]]) -> None:
+    """`steps` are (id, case, kinds, number)."""
+    missed = _missed_at(steps)
+    reached = {case_id: number + len(kinds) - 1 for _, case_id, kinds, number in steps}
     case_ids = set(reached)
-    if len(events) >= AT_ONCE:
+    if len(steps) >= AT_ONCE:
         # When behind, a case that has moved on since is counted once, at its last event.
         lengths = Case.objects.filter(id__in=case_ids).values_list("id", "trail_length")
         case_ids = {case_id for case_id, length in lengths if length <= reached[case_id] or case_id in missed}
@@ -138,22 +141,22 @@ def _count(events: list[tuple[Any, ...]]) -> None:
 
 def uncounted_since() -> datetime | None:
     """When the oldest event that the figures lack happened."""
-    read = Bookmark.objects.values_list("event_id", flat=True).first() or 0
-    return Event.objects.filter(id__gt=read).order_by("id").values_list("at", flat=True).first()
+    read = Bookmark.objects.values_list("step_id", flat=True).first() or 0
+    return TrailStep.objects.filter(id__gt=read).order_by("id").values_list("at", flat=True).first()
 
 
 @retried
 def count_new_events() -> bool:
     known, _ = Bookmark.objects.get_or_create(id=1)
-    if not Place.load(known.event_id, known.gaps).is_behind(end_of(Event)):
+    if not Place.load(known.step_id, known.gaps).is_behind(end_of(TrailStep)):
         return False
     with transaction.atomic():
         bookmark = Bookmark.objects.select_for_update(skip_locked=True).first()
         if bookmark is None:  # Another worker is counting.
             return False
-        place = Place.load(bookmark.event_id, bookmark.gaps)
-        if events := place.read_on(Event, AT_ONCE, "case_id", "kind", "number"):
-            _count(events)
-        bookmark.event_id, bookmark.gaps = place.after, place.document()["gaps"]
+        place = Place.load(bookmark.step_id, bookmark.gaps)
+        if steps := place.read_on(TrailStep, AT_ONCE, "case_id", "kinds", "number"):
+            _count(steps)
+        bookmark.step_id, bookmark.gaps = place.after, place.document()["gaps"]
         bookmark.save()
-    return len(events) >= AT_ONCE
+    return len(steps) >= AT_ONCE

@@ -76,5 +76,5 @@ class Tally(Row):
 class Bookmark(models.Model):
     """How far the events have been read. Its one row is also the lock on the roll-ups."""
 
-    event_id = models.BigIntegerField(default=0)
+    step_id = models.BigIntegerField(default=0)
     gaps = DocumentField(default=list, help_text="Ranges of ids that a transaction may still fill.")

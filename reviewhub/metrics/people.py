@@ -9,7 +9,8 @@ from statistics import median
 
 from django.db.models import OuterRef, Q, Subquery
 
-from cases.models import Event, HumanDecision
+from cases.models import HumanDecision, TrailStep
+from cases.models.trail import holding
 from cases.people.queue import CLAIM
 from cases.vocabulary import VERDICTS, Choice
 
@@ -75,7 +76,9 @@ def habits_since(since: datetime, within: Q) -> dict[str, Habits]:
     newest = Subquery(HumanDecision.objects.order_by("-id").values("id")[:1])
     acts = HumanDecision.objects.filter(within, id__gt=newest - MOST_ACTS, at__gte=since, choice__in=VERDICTS)
     acts = acts.filter(case__quarantine=None, case__closed_at__isnull=False)
-    asked = Event.objects.filter(case_id=OuterRef("case_id"), kind="human_gate.requested", at__lt=OuterRef("at"))
+    asked = TrailStep.objects.filter(
+        holding("human_gate.requested"), case_id=OuterRef("case_id"), at__lt=OuterRef("at")
+    )
     timed = acts.annotate(asked_at=Subquery(asked.order_by("-number").values("at")[:1]))
     people: dict[str, Habits] = defaultdict(Habits)
     for person, choice, at, asked_at, opened in timed.values_list(

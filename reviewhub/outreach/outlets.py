@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
-from cases.models import Event
+from cases.models import TrailStep
+from cases.models.trail import EVENTS_A_STEP
 from effects.webhooks import Result, Sent, send_webhook, sent_by
 from policies.access import Access
 from policies.roles import Ability
@@ -40,7 +41,7 @@ def store_outlet(spec: Channel | Subscription, actor: str) -> str | None:
     starts_now = outlet is None or (isinstance(spec, Channel) and not outlet.enabled)
     outlet = outlet or Outlet(id=spec.id, section=spec.section)
     if starts_now:
-        outlet.events_read, outlet.changes_read = (Place(end_of(log)).document() for log in (Event, Change))
+        outlet.events_read, outlet.changes_read = (Place(end_of(log)).document() for log in (TrailStep, Change))
         outlet.mailboxes.all().delete()
     outlet.document, outlet.enabled = spec.document(), spec.enabled
     _make_due(outlet)
@@ -100,7 +101,7 @@ def _lock(access: Access, name: str) -> Outlet:
 def behind_since(outlet: Outlet) -> datetime | None:
     """When the oldest event happened that a subscriber could have had by now."""
     waiting = outlet.deliveries.filter(is_held=False).aggregate(first=Min("rank"))["first"]
-    unsent = Event.objects.filter(id__gte=waiting or outlet.events_read["after"] + 1)
+    unsent = TrailStep.objects.filter(id__gte=waiting // EVENTS_A_STEP if waiting else outlet.events_read["after"] + 1)
     return unsent.order_by("id").values_list("at", flat=True).first()
 
 

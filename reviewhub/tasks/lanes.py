@@ -33,6 +33,7 @@ from reviewhub.importing.lane import ImportLane
 from reviewhub.metrics import counting
 from reviewhub.outreach.notifications.lane import NotificationLane
 from reviewhub.outreach.subscriptions.lane import SubscriptionLane
+from reviewhub.tasks.tidying import TidyingLane
 
 HEARTBEAT_SECONDS = 10
 
@@ -111,6 +112,7 @@ LANES: dict[str, Lane] = {
     "imports": ImportLane(),
     "subscriptions": SubscriptionLane(),
     "notifications": NotificationLane(),
+    "tidying": TidyingLane(),
 }
 
 

@@ -31,6 +31,8 @@ class Peer:
         query(self.url, DESTINATION)
         command = (peers.python_of(name), CHECKOUT / "tests" / "bench" / "peers" / f"{name}_flow.py", self.url)
         self.process = stack.enter_context(driving(command, peers.environment()))
+        self.process.do(0)
+        self.empty = stored_bytes(self.url)
         self.process.do(WARM_UP)
 
     def measure(self):
@@ -39,12 +41,12 @@ class Peer:
         self.costs.append(report(self.name, reading, THEIRS, "case"))
 
 
-def kilobytes_a_case(url, cases):
-    """As written, with the old row versions that no vacuum has yet reclaimed, and then without them."""
+def kilobytes_a_case(url, cases, empty):
+    """What the tables and indexes have grown by: as written, and then with no old row version or free space left."""
     assert query(url, "SELECT count(*) FROM delivered") == cases
     written = stored_bytes(url)
     query(url, "VACUUM FULL")
-    return written / cases / 1000, stored_bytes(url) / cases / 1000
+    return [(size - empty) / cases / 1000 for size in (written, stored_bytes(url))]
 
 
 def run(folder, postgres, redis):
@@ -57,6 +59,7 @@ def run(folder, postgres, redis):
             hub.account(role, role, workload.DOMAIN)
         ours = stack.enter_context(driving(driver("flow"), hub.env))
         parts = {"people": ours, "worker": hub.worker, "postgres": postgres, "redis": redis}
+        empty = stored_bytes(url)
         hub.worker.start()
         ours.do(WARM_UP)
         for _ in range(ROUNDS):
@@ -73,8 +76,9 @@ def run(folder, postgres, redis):
         total = ROUNDS * OURS + WARM_UP + SINGLY
         assert query(url, "SELECT count(*) FROM cases_call WHERE state = 'answered'") == 3 * total
         hub.run("audit", "verify")
-        size = kilobytes_a_case(url, total)
-        sizes = [kilobytes_a_case(peer.url, ROUNDS * THEIRS + WARM_UP) for peer in (langgraph, dbos)]
+        size = kilobytes_a_case(url, total, empty)
+        sizes = [kilobytes_a_case(peer.url, ROUNDS * THEIRS + WARM_UP, peer.empty) for peer in (langgraph, dbos)]
+    print(f"left out: the empty tables, {empty / 1e6:.1f} MB, and langgraph's, {langgraph.empty / 1e6:.1f} MB")
     for state, kept, in_langgraph, in_dbos in zip(("as written", "vacuumed"), size, *sizes, strict=True):
         print(f"storage a case, {state}: {kept:.1f} KB, langgraph {in_langgraph:.1f} KB, dbos {in_dbos:.1f} KB")
         compare(f"storage {state} vs langgraph", [in_langgraph], [kept], must=2, goal=4)

@@ -25,7 +25,7 @@ def run(folder, postgres, redis):
             batch = [{"effects": [{"action": "refund", "target": f"order:{n}"}]} for n in range(start, start + BATCH)]
             sender.post("/signals", json=batch).raise_for_status()
         eventually(lambda: query(url, "SELECT count(*) FROM cases_case WHERE status = 'WAITING_HUMAN'") == CASES, 600)
-        events, began = query(url, "SELECT count(*) FROM cases_event"), time.monotonic()
+        events, began = query(url, "SELECT sum(trail_length) FROM cases_case"), time.monotonic()
         admin.post("/subscriptions", json=feed).raise_for_status()
         eventually(lambda: len(endpoint.requests) >= events and len(endpoint.received("/events")) >= events, 1800)
         seconds, keys = time.monotonic() - began, [one.headers["webhook-id"] for one in endpoint.received("/events")]

@@ -28,7 +28,7 @@ COPIES = {
         **{column: f"{column} {EARLIER}" for column in ("opened_at", "updated_at", "closed_at")},
     },
     "cases_decision": {"id": None, "case_id": "case_id + copy * %(stride)s"},
-    "cases_event": {"id": None, "case_id": "case_id + copy * %(stride)s"},
+    "cases_trailstep": {"id": None, "case_id": "case_id + copy * %(stride)s"},
     "effects_effect": {
         "key": "key || copy",
         "case_id": "case_id + copy * %(stride)s",
@@ -48,7 +48,7 @@ def multiply(url, size):
         for table, changes in COPIES.items():
             columns = [column.name for column in database.execute(f"SELECT * FROM {table} LIMIT 0").description]
             cells = {name: changes.get(name, f'"{name}"') for name in columns if changes.get(name, name)}
-            first_only = "WHERE number = 1" if table == "cases_event" else ""
+            first_only = "WHERE number = 1" if table == "cases_trailstep" else ""
             names = ", ".join(f'"{name}"' for name in cells)
             source = f"{table}, generate_series(1, {size // REAL - 1}) copy {first_only} ORDER BY copy"
             values = ", ".join(cells.values()) % {"stride": stride}

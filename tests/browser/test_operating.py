@@ -129,7 +129,7 @@ def pages_full_of_trouble(hub):
     hub.operator.ok("domains/other/stop", reason="Wrong amounts.")
     return [
         *LISTS,
-        *("/operations/stop", "/quarantines/new", "/admin/?person=reviewer", "/admin/cases/event/"),
+        *("/operations/stop", "/quarantines/new", "/admin/?person=reviewer", "/admin/cases/trailstep/"),
         *(f"/effects/{effect.key}", f"/incidents/storms/{storm}", f"/cases/{decided}/replay/?at=2030-01-04T12:00"),
         f"/incidents/reports/{Change.objects.get(kind='incident.report').id}",
         f"/quarantines/{Quarantine.objects.get().id}",

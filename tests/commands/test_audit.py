@@ -13,10 +13,13 @@ TAMPERINGS = [
     *(
         f"UPDATE {table} SET {change} WHERE case_id = %s"
         for table, change in [
-            ("cases_event", "actor = 'someone'"),
-            ("cases_event", "data = '{}'"),
-            ("cases_event", "data = 'not JSON'"),
-            ("cases_event", "at = '2029-01-01 00:00:00'"),
+            ("cases_trailstep", "actor = 'someone'"),
+            ("cases_trailstep", "data = '[]'"),
+            ("cases_trailstep", "data = replace(data, 'APPROVED', 'REJECTED')"),
+            ("cases_trailstep", "kinds = replace(kinds, 'resolved', 'reopened')"),
+            ("cases_trailstep", "seals = link"),
+            ("cases_trailstep", "data = 'not JSON'"),
+            ("cases_trailstep", "at = '2029-01-01 00:00:00'"),
             ("cases_signal", """body = '{"statement": "Other."}'"""),
             ("policies_policydecision", "action = 'IGNORE'"),
             ("cases_evidence", "text = 'Other.'"),
@@ -35,9 +38,9 @@ TAMPERINGS = [
     *(
         f"DELETE FROM {table} WHERE case_id = %s{which}"
         for table, which in [
-            ("cases_event", " AND number = 2"),
-            ("cases_event", " AND kind = 'review_case.resolved'"),
-            ("cases_event", ""),
+            ("cases_trailstep", " AND kinds LIKE '%%review.started%%'"),
+            ("cases_trailstep", " AND kinds LIKE '%%review_case.resolved%%'"),
+            ("cases_trailstep", ""),
             *((name, "") for name in ("cases_evidence", "cases_call", "cases_decision", "effects_attempt")),
         ]
     ),
@@ -103,14 +106,14 @@ def test_only_a_checkpoint_shows_a_deleted_case_or_a_neatly_cut_tail(hub, comman
     hub.reviewer.decide(growing)
     assert "intact" in command("audit", "verify", "--checkpoint", checkpoint)
 
-    for table in ("cases_event", "cases_revision", "cases_signal", "policies_policydecision"):
+    for table in ("cases_trailstep", "cases_revision", "cases_signal", "policies_policydecision"):
         execute(f"DELETE FROM {table} WHERE case_id = %s", id_of(deleted))
     execute("DELETE FROM cases_case WHERE id = %s", id_of(deleted))
-    execute("DELETE FROM cases_event WHERE case_id = %s AND number = 3", id_of(cut))
-    head = "(SELECT link FROM cases_event WHERE case_id = cases_case.id AND number = 2)"
+    execute("DELETE FROM cases_trailstep WHERE case_id = %s AND number = 3", id_of(cut))
+    head = "(SELECT link FROM cases_trailstep WHERE case_id = cases_case.id AND number = 1)"
     execute(CASE.format(f"trail_length = 2, trail_head = {head}"), id_of(cut))
     assert named_by(command) == {cut}, "the database alone does not hold an earlier head"
-    execute(CASE.format("trail_head = %s"), older_head, id_of(cut))
+    execute(CASE.format("trail_head = %s"), bytes.fromhex(older_head), id_of(cut))
     assert "intact" in command("audit", "verify")
     assert named_by(command, "--checkpoint", checkpoint) == {deleted, cut}
 

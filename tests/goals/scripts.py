@@ -1,7 +1,7 @@
 """The cast of the goal tests."""
 
 from cases.goals.claiming import claim_goal
-from cases.models import Event
+from tests.support.steps import events
 
 SCHEMA = {"type": "object", "required": ["total"], "properties": {"total": {"type": "number"}}}
 JUDGES = ["first", "second", "third"]
@@ -35,7 +35,7 @@ class Story:
 
     @property
     def events(self):
-        return list(Event.objects.filter(case_id=self.id[2:]).order_by("number").values_list("kind", flat=True))
+        return [event.kind for event in events(case_id=int(self.id[2:]))]
 
     def submit(self, result="Here it is.", **body):
         self.hub.agent.ok(f"{self.path}/submissions", result=result, **body)

@@ -1,7 +1,7 @@
 import pytest
 
-from cases.models import Event
 from tests.goals.scripts import JUDGES, SCHEMA, Story, claimed_by, stuck
+from tests.support import steps
 from tests.support.hub import ACTIONS
 
 SCOPED = {"scoped_tools": ["deploy", "purge"]}
@@ -104,7 +104,7 @@ def test_an_observers_stuck_goal_ends_unaccepted_and_the_observer_is_told(hub):
     story = Story(hub, autonomy="observer", outcome={"json_schema": SCHEMA})
     assert [story.submit("a"), story.submit("b"), story["stop_reason"]] == ["sent_back", "unaccepted", "same_gap"]
     assert "human_gate.requested" not in story.events
-    assert Event.objects.get(kind="goal.unaccepted").data["tell"] == ["reviewer"]
+    assert [event.data["tell"] for event in steps.events(kind="goal.unaccepted")] == [["reviewer"]]
 
 
 def granted(hub, **body):

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
-from cases.models import Event
+from cases.models import TrailStep
 from reviewhub.metrics import counting
 from reviewhub.metrics.measures import MEASURES, band_of, middle_of
 from reviewhub.metrics.models import Bookmark, CaseFigures, Tally
@@ -101,7 +101,7 @@ def test_counting_old_history_in_small_batches_gives_what_counting_it_live_gave(
     live = tallies()
     for model in (Tally, CaseFigures, Bookmark):
         model.objects.all().delete()
-    assert counting.uncounted_since() == Event.objects.earliest("id").at
+    assert counting.uncounted_since() == TrailStep.objects.earliest("id").at
 
     monkeypatch.setattr(counting, "AT_ONCE", 7)
     hub.run(hub.timers)
@@ -123,12 +123,12 @@ def test_each_figure_is_the_length_of_its_list(hub, period):
 
 def test_an_event_that_commits_after_a_later_one_is_still_counted(hub):
     slow, _ = (hub.submitter.send(statement=text) for text in ("Slow.", "Quick."))
-    uncommitted = list(Event.objects.filter(case_id=slow.removeprefix("RC-")))
-    Event.objects.filter(id__in=[event.id for event in uncommitted]).delete()
+    uncommitted = list(TrailStep.objects.filter(case_id=slow.removeprefix("RC-")))
+    TrailStep.objects.filter(id__in=[event.id for event in uncommitted]).delete()
     counting.count_new_events()
     assert figures(hub).total["opened"] == 1
 
-    Event.objects.bulk_create(uncommitted)
+    TrailStep.objects.bulk_create(uncommitted)
     counting.count_new_events()
     assert figures(hub).total["opened"] == 2
     hub.jump(minutes=11)

@@ -2,10 +2,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from cases.models import Event
+from cases.models import TrailStep
+from cases.vocabulary import label_of
 from reviewhub.outreach.models import Delivery, Outlet
 from reviewhub.outreach.subscriptions import lane
-from tests.support import trouble
+from tests.support import steps, trouble
 from tests.support.endpoints import Reply
 from tests.support.hub import OPPOSE, effect
 from tests.support.outreach import verified
@@ -34,7 +35,7 @@ def kinds(endpoint):
 
 
 def happened(**where):
-    return sorted((event.case.label, event.number) for event in Event.objects.filter(**where))
+    return sorted((label_of(event.case_id), event.number) for event in steps.events(**where))
 
 
 def status(hub):
@@ -164,11 +165,11 @@ def test_an_event_that_is_always_refused_holds_up_no_other_and_only_an_admin_ski
 def test_an_event_that_commits_after_a_later_one_is_delivered_once(hub, endpoint, subscribe):
     subscribe()
     slow, quick = (hub.submitter.send(statement=text) for text in ("Slow.", "Quick."))
-    uncommitted = list(Event.objects.filter(case_id=slow.removeprefix("RC-")))
-    Event.objects.filter(id__in=[event.id for event in uncommitted]).delete()
+    uncommitted = list(TrailStep.objects.filter(case_id=slow.removeprefix("RC-")))
+    TrailStep.objects.filter(id__in=[event.id for event in uncommitted]).delete()
     hub.run(hub.subscriptions)
     assert {case for case, _ in got(endpoint)} == {quick}
-    Event.objects.bulk_create(uncommitted)
+    TrailStep.objects.bulk_create(uncommitted)
     hub.run(hub.subscriptions)
     assert got(endpoint) == happened()
 

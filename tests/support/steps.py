@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
 
+from cases.models.trail import TrailStep, events_in
 from tests.support.hub import effect
 
 NOTE, EMAIL = effect("add_note", text="Called back."), effect("send_email", to="buyer@example.com")
@@ -77,3 +78,9 @@ def at_once(*calls):
 
     with ThreadPoolExecutor(len(calls)) as pool:
         return list(pool.map(run, calls))
+
+
+def events(**wanted):
+    """Every stored event that has these values, in the order that they were written."""
+    found = events_in(TrailStep.objects.order_by("id"))
+    return [event for event in found if all(getattr(event, name) == value for name, value in wanted.items())]

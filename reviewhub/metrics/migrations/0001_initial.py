@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
             name="Bookmark",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("event_id", models.BigIntegerField(default=0)),
+                ("step_id", models.BigIntegerField(default=0)),
                 (
                     "gaps",
                     reviewhub.core.fields.DocumentField(

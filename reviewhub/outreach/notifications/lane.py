@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import cached_property, partial
+from typing import Any
 
 from django.db.models import QuerySet
 
-from cases.models import Case, Event
+from cases.models import Case, TrailStep
+from cases.models.trail import events_in
 from effects.webhooks import Sent, wait_after
 from reviewhub.core import rows
 from reviewhub.core.flights import Flight
@@ -118,14 +120,18 @@ class NotificationLane(OutletLane[Mailbox]):
         return Mailbox.objects.all()
 
     def has_news(self, outlet: Outlet) -> bool:
-        places = ((outlet.events_read, Event), (outlet.changes_read, Change))
+        places = ((outlet.events_read, TrailStep), (outlet.changes_read, Change))
         return any(Place.load(**read).is_behind(end_of(log)) for read, log in places)
 
     def serve(self, outlet: Outlet, now: datetime) -> list[Flight]:
         look = Round(outlet, now)
         in_events, in_changes = Place.load(**outlet.events_read), Place.load(**outlet.changes_read)
-        events = list(Event.objects.filter(id__in=self._read_on(outlet, in_events, Event)).order_by("id"))
-        changes = Change.objects.filter(id__in=self._read_on(outlet, in_changes, Change)).order_by("id")
+        steps = [
+            row for row, kinds in self._read_on(outlet, in_events, TrailStep, "kinds") if any(map(may_be_news, kinds))
+        ]
+        events = events_in(TrailStep.objects.filter(id__in=steps).order_by("id"))
+        changed = [row for row, kind in self._read_on(outlet, in_changes, Change, "kind") if may_be_news(kind)]
+        changes = Change.objects.filter(id__in=changed).order_by("id")
         outlet.events_read, outlet.changes_read = in_events.document(), in_changes.document()
         look.load_cases(event.case_id for event in events)
         news = [notice for event in events for notice in notices_of_event(event, look.cases[event.case_id])]
@@ -135,11 +141,13 @@ class NotificationLane(OutletLane[Mailbox]):
         rows.update(boxes)
         return flights
 
-    def _read_on(self, outlet: Outlet, place: Place, log: type[Event] | type[Change]) -> list[int]:
-        read = place.read_on(log, READ_AT_ONCE, "kind")
+    def _read_on(
+        self, outlet: Outlet, place: Place, log: type[TrailStep | Change], column: str
+    ) -> list[tuple[Any, ...]]:
+        read = place.read_on(log, READ_AT_ONCE, column)
         if len(read) >= READ_AT_ONCE:
             self.crowded.add(outlet.id)
-        return [row_id for row_id, kind in read if may_be_news(kind)]
+        return read
 
     def settle(self, outlet: Outlet, results: Sequence[tuple[Mailbox, Sent]], now: datetime) -> None:
         channel = Channel.model_validate(outlet.document)

@@ -6,7 +6,8 @@ from functools import partial
 
 from django.db.models import QuerySet
 
-from cases.models import Case, Event
+from cases.models import Case, TrailStep
+from cases.models.trail import EVENTS_A_STEP, events_by_id
 from cases.visibility import View, view_of
 from effects.webhooks import Sent, send_webhook, wait_after
 from policies.access import EVERYWHERE, Access
@@ -55,7 +56,7 @@ class SubscriptionLane(OutletLane[Delivery]):
         return outlet.deliveries.filter(case_id__in={flight.case_id for flight in flights})
 
     def has_news(self, outlet: Outlet) -> bool:
-        return Place.load(**outlet.events_read).is_behind(end_of(Event)) and _has_room(outlet)
+        return Place.load(**outlet.events_read).is_behind(end_of(TrailStep)) and _has_room(outlet)
 
     def serve(self, outlet: Outlet, now: datetime) -> list[Flight]:
         subscription = Subscription.model_validate(outlet.document)
@@ -70,7 +71,7 @@ class SubscriptionLane(OutletLane[Delivery]):
         # A receiver that is down gets one request at a time.
         drawn = self.draw(outlet, 1 if outlet.failures else subscription.concurrency, now)
         cases = {case.id: case for case in rows.fetch(Case, "id", {delivery.case_id for delivery in drawn})}
-        events = Event.objects.in_bulk([delivery.event_id for delivery in drawn])
+        events = events_by_id([delivery.event_id for delivery in drawn])
         flights = []
         for delivery in list(drawn):
             case, event = cases[delivery.case_id], events[delivery.event_id]
@@ -90,18 +91,19 @@ class SubscriptionLane(OutletLane[Delivery]):
 
     def _read_on(self, outlet: Outlet, subscription: Subscription, access: Access, now: datetime) -> None:
         place = Place.load(**outlet.events_read)
-        events = place.read_on(Event, READ_AT_ONCE, "case_id", "kind")
+        steps = place.read_on(TrailStep, READ_AT_ONCE, "case_id", "kinds")
         outlet.events_read = place.document()
-        if len(events) >= READ_AT_ONCE:
+        if len(steps) >= READ_AT_ONCE:
             self.crowded.add(outlet.id)
-        case_ids = {case_id for _, case_id, _ in events}
+        case_ids = {case_id for _, case_id, _ in steps}
         outlet.deliveries.filter(case_id__in=case_ids, is_held=True).update(due_at=now, is_held=False)
         domains = Case.objects.filter(id__in=case_ids, replica_of=None).values_list("id", "domain_id")
         covered = {case_id: domain for case_id, domain in domains if subscription.covers(domain)}
         rows.insert(
             [
                 Delivery(outlet_id=outlet.id, queue=outlet.id, due_at=now, case_id=case, event_id=event, rank=event)
-                for event, case, kind in events
+                for step, case, kinds in steps
+                for event, kind in enumerate(kinds, step * EVENTS_A_STEP)
                 if case in covered and subscription.wants(kind) and may_concern(access, covered[case], kind)
             ]
         )

@@ -54,6 +54,5 @@ def envelope(kind: str, at: datetime, data: dict[str, Any]) -> bytes:
 
 def payload_of(case: Case, event: Event) -> bytes:
     """The same bytes on every attempt."""
-    facts = {name: value for name, value in event.data.items() if name != "seals"}
     about = {"key": key_of(event), "case_id": case.label, "domain": case.domain_id, "number": event.number}
-    return envelope(event.kind, event.at, about | {"actor": event.actor, "facts": facts})
+    return envelope(event.kind, event.at, about | {"actor": event.actor, "facts": event.data})

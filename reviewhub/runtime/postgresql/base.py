@@ -4,7 +4,7 @@ from typing import Any
 
 import psycopg
 from django.conf import settings
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, schema
 
 from reviewhub.core.statements import Prepared
 
@@ -15,6 +15,7 @@ PLANNING = "SET enable_seqscan = off; SET jit = off"
 ABANDONING = "SET idle_in_transaction_session_timeout = {milliseconds}"
 # In the same way a query would wait for hours on a server that is gone. A slow query is not affected.
 KEEPALIVE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3, "tcp_user_timeout": 25_000}
+WIDTHS = {"bigint": 8, "double precision": 8, "timestamp with time zone": 8, "integer": 4, "smallint": 2}
 
 
 class Cursor(base.ServerBindingCursor):
@@ -22,7 +23,20 @@ class Cursor(base.ServerBindingCursor):
         return super().execute(query, params, **options | {"prepare": isinstance(query, Prepared)})  # type: ignore[misc]
 
 
+class SchemaEditor(schema.DatabaseSchemaEditor):
+    def table_sql(self, model: Any) -> Any:
+        """The widest columns come first, so that no row is padded to align them."""
+        declared = model._meta.local_fields
+        model._meta.local_fields = sorted(declared, key=lambda field: -WIDTHS.get(field.db_type(self.connection), 0))
+        try:
+            return super().table_sql(model)
+        finally:
+            model._meta.local_fields = declared
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    SchemaEditorClass = SchemaEditor
+
     def get_connection_params(self) -> dict[str, Any]:
         return {**KEEPALIVE, **super().get_connection_params(), "cursor_factory": Cursor}
 

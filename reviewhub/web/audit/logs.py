@@ -7,8 +7,10 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.text import capfirst
 
-from cases.models import Call, Case, Decision, Event, HumanDecision, Signal
+from cases.models import Call, Case, Decision, HumanDecision, Signal, TrailStep
+from cases.models.trail import holding
 from cases.visibility import panel_is_hidden, readable, restrict
 from cases.vocabulary import Decider
 from effects.models import Attempt
@@ -22,6 +24,7 @@ from reviewhub.web.audit.replaying import verification_of
 from reviewhub.web.audit.site import AuditSite, Log, as_auditor, one_of
 from reviewhub.web.operate.forms import domains_where, named
 from reviewhub.web.pages import PageRequest
+from reviewhub.web.words import words
 
 site = AuditSite(name="admin")
 
@@ -122,7 +125,7 @@ class PolicyDecisions(Log):
     def ids_between(self, since: datetime | None, until: datetime | None) -> Q:
         """Its id begins with its time, in milliseconds."""
         ends = {"id__gte": since, "id__lt": until}
-        return Q(**{test: f"{int(moment.timestamp() * 1000):012x}" for test, moment in ends.items() if moment})
+        return Q(**{test: f"{int(moment.timestamp() * 1000):011x}" for test, moment in ends.items() if moment})
 
 
 @admin.register(Decision, site=site)
@@ -233,19 +236,31 @@ class Reviews(Log):
         return {"at": row.finished_at or timezone.now()}
 
 
-@admin.register(Event, site=site)
-class Events(Log):
-    title, singular, about = "Events", "event", "The hash-chained trail of every case."
-    columns = ("at", "case_id", "kind", "actor", "number")
-    details = ("at", "case_id", "number", "kind", "actor", "data", "link")
-    headings = {"at": "When", "kind": "Event"}
-    worded = {"kind": "event"}
-    list_filter = (in_domain("case__domain_id"), one_of("kind", "event", "event"))
+class OfEvent(one_of("kind", "event", "event")):  # type: ignore[misc]
+    def queryset(self, request: HttpRequest, queryset: QuerySet[TrailStep]) -> QuerySet[TrailStep]:
+        return queryset.filter(holding(self.value())) if self.value() else queryset
 
-    def visible(self, access: Access) -> QuerySet[Event]:
-        sealed = IN_A_HUMAN_PANEL & Q(kind="human_decision.recorded") & ~Q(actor=access.name)
-        unseen = panel_is_unseen(access) & Q(kind__in=PANEL_EVENTS)
-        return Event.objects.filter(of_audited_cases(access)).exclude(sealed | unseen)
+
+@admin.register(TrailStep, site=site)
+class Events(Log):
+    title, singular = "Events", "step"
+    about = "The hash-chained trail of every case. Each step holds what one actor did at one moment."
+    columns = ("at", "case_id", "kinds", "actor", "number")
+    details = ("at", "case_id", "number", "kinds", "actor", "data", "seals", "link")
+    headings = {"at": "When", "kinds": "Events", "number": "From number", "data": "Facts"}
+    list_filter = (in_domain("case__domain_id"), OfEvent)
+
+    def visible(self, access: Access) -> QuerySet[TrailStep]:
+        sealed = IN_A_HUMAN_PANEL & holding("human_decision.recorded") & ~Q(actor=access.name)
+        unseen = panel_is_unseen(access) & holding(*PANEL_EVENTS)
+        return TrailStep.objects.filter(of_audited_cases(access)).exclude(sealed | unseen)
+
+    def cell(self, row: Any, name: str, *, in_full: bool = True) -> str:
+        if name != "kinds":
+            return super().cell(row, name, in_full=in_full)
+        return " · ".join(
+            capfirst(words(kind, "event")) for kind in (row.kinds if in_full else dict.fromkeys(row.kinds))
+        )
 
 
 @admin.register(Change, site=site)

@@ -10,9 +10,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from cases.autonomy.progress import lapsing_in
+from cases.models.case import SET_ASIDE
 from policies.roles import Ability
 from policies.vocabulary import Priority
-from reviewhub.metrics.attention import OPEN_STORM, SET_ASIDE, overdue
+from reviewhub.metrics.attention import OPEN_STORM, overdue
 from reviewhub.metrics.measures import MEASURES
 from reviewhub.metrics.models import CaseFigures
 from reviewhub.metrics.reading import Figures, Scope

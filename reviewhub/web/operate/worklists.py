@@ -5,10 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from cases.models.case import SET_ASIDE
 from cases.vocabulary import ENDED, Status
 from policies.roles import Ability
 from reviewhub.core.errors import NotFound
-from reviewhub.metrics.attention import SET_ASIDE, overdue
+from reviewhub.metrics.attention import overdue
 from reviewhub.metrics.measures import MEASURES, STILL_OPEN
 from reviewhub.web.operate.charts import names_of
 from reviewhub.web.operate.forms import Filters, PeriodFilters

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from cases.models import Event
+from cases.models.trail import events_by_id
 from cases.visibility import readable
 from effects.webhooks import Result
 from policies.access import Access
@@ -50,7 +50,7 @@ def _of_channel(access: Access, outlet: Outlet, channel: Channel) -> dict[str, A
 def _of_subscription(access: Access, outlet: Outlet) -> dict[str, Any]:
     waiting = outlet.deliveries.filter(readable(access, "case__"))
     first = list(waiting.filter(is_held=False).select_related("case").order_by("rank")[:SHOWN])
-    events = Event.objects.in_bulk([delivery.event_id for delivery in first])
+    events = events_by_id([delivery.event_id for delivery in first])
     return {
         "deliveries": [
             (one, events[one.event_id]) for one in first if not must_wait(access, one.case, events[one.event_id])

@@ -2,14 +2,15 @@ from collections import Counter
 
 import pytest
 
-from cases.models import Event
 from tests.support.agents import outside
+from tests.support.steps import events
 
 CRITICAL = {"verdict": "oppose", "confidence": 0.9, "critical": "PRIMARY_SOURCE_CONTRADICTS", "evidence_used": ["E1"]}
 
 
 def closing_of(case_id):
-    return Event.objects.get(case=int(case_id[3:]), kind="round.closed").data
+    (closed,) = events(case_id=int(case_id[3:]), kind="round.closed")
+    return closed.data
 
 
 def votes(agents, *verdicts):

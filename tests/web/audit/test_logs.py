@@ -15,7 +15,7 @@ from reviewhub.web.audit.logs import site
 from tests.support import trouble
 
 CASES, DECISIONS, REVIEWS, EVENTS, ACTS = (
-    f"/admin/cases/{name}/" for name in ("case", "decision", "call", "event", "humandecision")
+    f"/admin/cases/{name}/" for name in ("case", "decision", "call", "trailstep", "humandecision")
 )
 OF_CASES = [log for log in site.logs if log.model is not Change]
 

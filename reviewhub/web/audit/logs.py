@@ -24,6 +24,7 @@ from reviewhub.web.audit.replaying import verification_of
 from reviewhub.web.audit.site import AuditSite, Log, as_auditor, one_of
 from reviewhub.web.operate.forms import domains_where, named
 from reviewhub.web.pages import PageRequest
+from reviewhub.web.paging import Stretch
 from reviewhub.web.words import words
 
 site = AuditSite(name="admin")
@@ -86,9 +87,10 @@ class Cases(Log):
     def visible(self, access: Access) -> QuerySet[Case]:
         return restrict(as_auditor(access))
 
-    def by_person(self, name: str) -> Q:
-        sent = Signal.objects.filter(account__in=User.objects.filter(username=name)).values("case_id")
-        return Q(id__in=answered_by(name).union(sent))
+    def by_person_within(self, name: str, stretch: Stretch) -> Q:
+        within = stretch.ids_in("case_id")
+        sent = Signal.objects.filter(within, account__in=User.objects.filter(username=name)).values("case_id")
+        return Q(id__in=answered_by(name).filter(within).union(sent))
 
     def details_for(self, request: PageRequest, row: Case) -> tuple[str, ...]:
         hidden = panel_is_hidden(request.access, row)

@@ -157,3 +157,6 @@ def writing() -> Iterator[Work]:
         work = Work()
         yield work
         work.flush()
+    # These point back at it, and would leave the whole batch to the garbage collector.
+    work.shared.clear()
+    work.after_writing.clear()

@@ -156,7 +156,10 @@ class Case(Row):
 
     @property
     def terms(self) -> Terms:
-        return Terms.read(self.terms_document)
+        read = self.__dict__.get("_terms")
+        if read is None or read[0] is not self.terms_document:  # A document is replaced, never changed in place.
+            read = self.__dict__["_terms"] = self.terms_document, Terms.read(self.terms_document)
+        return read[1]
 
     @terms.setter
     def terms(self, terms: Terms) -> None:

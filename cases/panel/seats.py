@@ -1,6 +1,6 @@
 """Seats for a batch of cases, from the registry as it stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -66,18 +66,19 @@ class Bench:
         is_open = self.author_in_open_review(case) is not None
         return is_open and self.community(case.domain_id).has_earned_a_seat(spec.account)
 
-    def eligible(self, case: Case) -> list[Candidate]:
+    def eligible(self, case: Case, only: str | None = None) -> list[Candidate]:
         """Those whom policy lets sit on this case, well or not."""
         plan, domain = plan_of(case), case.domain_id
         steward = steward_of(self._work, case)
         named = tuple(steward.named_reviewers()) if steward else ()
-        key = (case.policy_revision_id, id(plan), named)
+        key = (case.policy_revision_id, id(plan), named, only)
         if key not in self._eligible:
             policies = (case.policy, self._work.policy_today(domain))
             self._eligible[key] = [
                 candidate
                 for candidate in self._roster
-                if candidate.serves(domain)
+                if only in (None, candidate.spec.id)
+                and candidate.serves(domain)
                 and (plan.reviewers is None or candidate.spec.id in (*plan.reviewers, *named))
                 and (candidate.spec.runs_here or all(p.allows_provider(candidate.spec.provider_name) for p in policies))
             ]
@@ -88,14 +89,16 @@ class Bench:
         return [candidate for candidate in free if self._may_sit(case, candidate.spec)]
 
     def available(self, case: Case) -> list[Candidate]:
+        return self._able(case, self.eligible(case))
+
+    def _able(self, case: Case, candidates: Iterable[Candidate]) -> list[Candidate]:
         held = held_reviewers(self._work, case.domain_id)
-        well = [c for c in self.eligible(case) if c.fit_for(case.risk) and c.spec.id not in held]
+        well = [c for c in candidates if c.fit_for(case.risk) and c.spec.id not in held]
         return [c for c in well if not (c.spec.account and self.community(case.domain_id).is_shut_out(c.spec.account))]
 
     def current(self, case: Case, version: str) -> Candidate | None:
         """The reviewer of this version as it is now, if it may still be asked."""
-        name = registry.reviewer_of(version)
-        return next((candidate for candidate in self.available(case) if candidate.spec.id == name), None)
+        return next(iter(self._able(case, self.eligible(case, registry.reviewer_of(version)))), None)
 
     def roles(self, case: Case) -> tuple[SeatRole, ...]:
         plan, terms = plan_of(case), case.terms

@@ -20,6 +20,8 @@ from reviewhub.core.statements import Prepared
 
 BINARY = 1  # psycopg reads binary times in C, and text ones through a Python loader of Django's.
 
+Converters = list[tuple[int, Callable[..., Any], Any]]  # The place of a cell, a converter, and its column.
+
 
 class Row(models.Model):
     """A model that remembers what it was read with, so that only changed columns are written."""
@@ -73,7 +75,7 @@ class _Table:
     key: str
     fields: dict[str, "models.Field[Any, Any]"]
     documents: frozenset[str]
-    converters: list[tuple[int, Callable[..., Any], Any]]
+    converters: Converters
     cells_of: Callable[[dict[str, Any]], Sequence[Any]]
     on_postgresql: bool
 
@@ -122,14 +124,20 @@ def fetch(model: type[R], column: str, values: Collection[Any], *, lock: bool = 
             cursor.cursor.format = BINARY
         cursor.execute(_selection(model, test, lock), parameters)
         records = cursor.fetchall()
-    rows = []
-    for record in records:
-        cells = list(record)
-        for place, convert, expression in table.converters:
-            cells[place] = convert(cells[place], expression, connection)
-        rows.append(model._as_read(table.fields, cells))
+    rows = rows_from(model, table.fields, records, table.converters)
     # Sorted here, as ORDER BY would tempt the planner to walk the primary key instead of the column's index.
     return sorted(rows, key=attrgetter(table.key))
+
+
+def rows_from(model: type[R], names: Collection[str], records: Iterable[Any], converters: Converters) -> list[R]:
+    connection, rows = connections["default"], []
+    for record in records:
+        cells = list(record)
+        for place, convert, column in converters:
+            if (cell := cells[place]) is not None:
+                cells[place] = convert(cell, column, connection)
+        rows.append(model._as_read(names, cells))
+    return rows
 
 
 @lru_cache(1000)
@@ -239,12 +247,18 @@ class _Write:
     keys: Sequence[Any] = ()
 
     def as_json(self) -> str:
-        records = [{name: cells[name] for name in self.names} for cells in map(vars, self.rows)]
-        for name in self.names:
-            if as_input := getattr(self.table.fields[name], "as_input", None):
-                for record in records:
-                    record[name] = as_input(record[name])
+        cells_of, inputs = itemgetter(*self.names), _inputs(type(self.rows[0]), self.names)
+        records = [dict(zip(self.names, cells_of(row.__dict__), strict=True)) for row in self.rows]
+        for name, as_input in inputs:
+            for record in records:
+                record[name] = as_input(record[name])
         return orjson.dumps(records).decode()
+
+
+@cache
+def _inputs(model: type[Row], names: tuple[str, ...]) -> list[tuple[str, Callable[[Any], Any]]]:
+    fields = ((name, _table(model).fields[name]) for name in names)
+    return [(name, field.as_input) for name, field in fields if isinstance(field, DocumentField | DigestField)]
 
 
 @cache

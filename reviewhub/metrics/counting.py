@@ -6,6 +6,8 @@ A case that has a new event is counted afresh and only the difference is added, 
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from django.db import transaction
@@ -79,9 +81,10 @@ def _read_cases(case_ids: Collection[int], missed: dict[int, datetime]) -> dict[
 
 
 def _note(differences: Differences, figures: CaseFigures, sign: int) -> None:
-    for moment, name, amount in amounts_of(figures):
-        start = None if moment is None else int(moment.timestamp()) // FINEST * FINEST
-        differences[figures.domain_id, start][name] += sign * amount
+    for moment, amounts in groupby(amounts_of(figures), itemgetter(0)):
+        sums = differences[figures.domain_id, None if moment is None else int(moment.timestamp()) // FINEST * FINEST]
+        for _, name, amount in amounts:
+            sums[name] += sign * amount
 
 
 def _add_to_tallies(differences: Differences, gains: dict[str, Counter[str]]) -> None:

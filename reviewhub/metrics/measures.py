@@ -1,10 +1,12 @@
 """What is counted. One definition gives both a figure and the list of its cases."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
+from operator import itemgetter
 
 from cases.vocabulary import Agreement, Outcome, StopReason
 from policies.vocabulary import Priority
@@ -68,14 +70,29 @@ def middle_of(band: str) -> float:
     return float(SHORTEST * 2 ** ((int(band.removeprefix(BAND)) + 0.5) / BANDS_PER_DOUBLING))
 
 
+TESTED = sorted({column for measure in MEASURES.values() for column in measure.among})
+_tested_of = itemgetter(*TESTED)
+
+
+@lru_cache(4096)
+def _measures_met(values: tuple[object, ...]) -> list[tuple[str, list[str]]]:
+    """By their moments. Most cases are alike in the columns that measures test."""
+    cells, met = dict(zip(TESTED, values, strict=True)), defaultdict(list)
+    for name, measure in MEASURES.items():
+        if all(cells[column] in among for column, among in measure.among.items()):
+            met[measure.moment].append(name)
+    return list(met.items())
+
+
 def amounts_of(figures: CaseFigures) -> Iterator[tuple[datetime | None, str, int]]:
     """What a case adds to each sum, and when. With no time, it is to what is open now."""
     if figures.state == State.HIDDEN:
         return
     cells = figures.__dict__
-    for name, measure in MEASURES.items():
-        if cells[measure.moment] and all(cells[column] in values for column, values in measure.among.items()):
-            yield None if measure.moment == STILL_OPEN else cells[measure.moment], name, 1
+    for moment, names in _measures_met(_tested_of(cells)):
+        if at := cells[moment]:
+            for name in names:
+                yield None if moment == STILL_OPEN else at, name, 1
     yield figures.opened_at, "calls", figures.calls
     yield figures.opened_at, "microdollars", figures.microdollars
     # Over a step of time, a priority's sum is how much its depth changed.

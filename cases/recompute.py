@@ -143,5 +143,10 @@ def recompute(access: Access, case_ids: Sequence[int]) -> int:
 def recompute_recent(access: Access, domain: str, count: int) -> int:
     """The drift report's sample: the latest cases that a panel reviewed and someone decided."""
     access.require(Ability.MONITOR, domain)
-    decided = restrict(access).filter(domain_id=domain, closed_at__isnull=False, panel__icontains='"blind"')
-    return recompute(access, list(decided.order_by("-id").values_list("id", flat=True)[:count]))
+    # Asked for those with reviews too, PostgreSQL expects few, and reads the whole domain to sort them.
+    left = decided = restrict(access).filter(domain_id=domain, closed_at__isnull=False).order_by("-id")
+    chosen: list[int] = []
+    while len(chosen) < count and (latest := list(left.values_list("id", "panel")[:MOST_AT_ONCE])):
+        chosen += [case_id for case_id, panel in latest if "blind" in panel]
+        left = decided.filter(id__lt=latest[-1][0])
+    return recompute(access, chosen[:count])

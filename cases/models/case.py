@@ -4,6 +4,7 @@ from typing import Any
 from django.contrib.auth.models import Group
 from django.db import models
 
+from cases.titles import name_effect
 from cases.transitions import moved
 from cases.vocabulary import (
     ACTING,
@@ -147,7 +148,7 @@ class Case(Row):
 
     @property
     def title(self) -> str:
-        asked = ", ".join(f"{effect['action']} {effect['target']}".strip() for effect in self.effects)
+        asked = ", ".join(map(name_effect, self.effects))
         return self.statement or asked or self.subject or self.case_type.replace("_", " ").capitalize()
 
     @property

@@ -3,10 +3,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from cases.models import TrailStep
+from cases.models.trail import events_in
 from cases.vocabulary import label_of
 from reviewhub.outreach.models import Delivery, Outlet
 from reviewhub.outreach.subscriptions import lane
-from tests.support import steps, trouble
+from tests.support import trouble
 from tests.support.endpoints import Reply
 from tests.support.hub import OPPOSE, effect
 from tests.support.outreach import verified
@@ -35,7 +36,8 @@ def kinds(endpoint):
 
 
 def happened(**where):
-    return sorted((label_of(event.case_id), event.number) for event in steps.events(**where))
+    steps = TrailStep.objects.filter(**where)
+    return sorted((label_of(event.case_id), event.number) for event in events_in(steps))
 
 
 def status(hub):

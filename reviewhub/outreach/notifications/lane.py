@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import Any
@@ -101,7 +100,7 @@ def _kept(notices: Sequence[Notice]) -> list[dict[str, object]]:
     if len(ordered) > MOST_KEPT:
         staying = {notice.key for notice in in_order(ordered[::-1])[:MOST_KEPT]}
         ordered = [notice for notice in ordered if notice.key in staying]
-    return [asdict(notice) for notice in ordered]
+    return [dict(vars(notice)) for notice in ordered]
 
 
 def schedule(box: Mailbox, channel: Channel, now: datetime) -> None:

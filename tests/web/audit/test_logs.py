@@ -126,7 +126,9 @@ def test_an_auditor_who_may_also_answer_does_not_see_a_hidden_panel(hub, auditor
     page = f"{CASES}{Case.objects.get().id}/change/"
     assert (len(rows(auditor, REVIEWS)), "Unanimous" in auditor.read(page)) == (2, True)
     assert (rows(both, REVIEWS), "Unanimous" in both.read(page)) == ([], False)
-    assert "round.closed" not in {event.kind for event in rows(both, EVENTS)}
+    for reader, is_shown in ((auditor, True), (both, False)):
+        assert any("round.closed" in step.kinds for step in rows(reader, EVENTS)) == is_shown
+        assert bool(rows(reader, EVENTS, kind="round.closed")) == is_shown
     assert "supports" not in both.read(f"/cases/{case_id}/replay/")
 
 
@@ -197,7 +199,7 @@ def test_lists_page_by_cursor_with_a_fixed_number_of_queries(hub, auditor):
 
     pinned = {log.model.__name__: 6 for log in site.logs} | {"Attempt": 7}
     assert counts_after("a") == pinned
-    assert counts_after("bcdefg") == pinned
+    assert counts_after("bcdefghij") == pinned
     first = auditor.get(EVENTS).context["cl"]
     second = auditor.client.get(first.page.next).context["cl"]
     assert len({event.id for event in (*first.result_list, *second.result_list)}) == first.result_count > 50

@@ -1,6 +1,7 @@
 """The Celery app. The database is the queue, so a message only wakes a lane, and losing one costs a second."""
 
 import logging
+import os
 import ssl
 
 from celery import Celery
@@ -17,11 +18,13 @@ SWEEP = "reviewhub.sweep"
 # A running worker takes messages at once, so a queue this long means that nobody is listening.
 MOST_WAITING = 20
 
+# Celery prefers its own variables to any setting, and they can only be meant for another program.
+for _name in [name for name in os.environ if name.startswith("CELERY_")]:
+    del os.environ[_name]
+
 app = Celery("reviewhub", fixups=[])
 app.conf.update(
-    # Not broker_url, which another program's CELERY_BROKER_URL would override.
-    broker_read_url=BROKER,
-    broker_write_url=BROKER,
+    broker_url=BROKER,
     broker_transport=None if settings.REDIS_URL else "reviewhub.tasks.memory:Transport",
     # Left to itself, Kombu trusts any certificate.
     broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if BROKER.lower().startswith("rediss:") else None,

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 from tests.support.endpoints import Reply
-from tests.support.main_job import SUPPORT
+from tests.support.main_job import SUPPORT, Refunds
 
 
 def at_once(calls):
@@ -24,6 +24,15 @@ def test_a_reviewed_and_approved_refund_arrives_once_with_nothing_in_the_logs(re
     for process in deployment.processes:
         assert process.stop() == 0
         assert len(process.output().splitlines()) == 1
+
+
+def test_another_programs_celery_variables_change_nothing(embedded, endpoint):
+    embedded.env |= {f"CELERY_{name}": "theirs://" for name in ("BROKER_URL", "RESULT_BACKEND", "CONFIG_MODULE")}
+    refunds = Refunds(embedded, endpoint)
+    embedded.start()
+    refunds.run()
+
+    assert (embedded.server.stop(), len(embedded.server.output().splitlines())) == (0, 1)
 
 
 def test_fifty_concurrent_signals_with_one_key_make_one_case(refunds):

@@ -100,10 +100,6 @@ class Process:
     def kill(self):
         return self.stop(signal.SIGKILL)
 
-    def restart(self):
-        self.stop()
-        return self.start()
-
 
 class TemporaryServer(Process):
     """Used in a `with` block, which removes its folder."""

@@ -13,7 +13,6 @@ from cases.models import Case, Revision
 from cases.people import appeals, triage
 from cases.people.decisions import decide_case
 from cases.people.request import DecisionRequest, Reason
-from cases.visibility import restrict
 from cases.vocabulary import Status, id_of
 from effects.release import release_now
 from effects.retention import erase_case
@@ -23,7 +22,8 @@ from policies.roles import Ability
 from policies.signal import DependencyRequest, EvidenceItem, Sent
 from policies.vocabulary import Priority, QuarantineScope, Risk
 from reviewers.models import Label
-from reviewhub.api.case_shapes import CaseOut, CaseSummary, case_out, summary_of
+from reviewhub.api.case_lists import page_of_cases
+from reviewhub.api.case_shapes import CaseOut, CaseSummary, case_out
 from reviewhub.api.paging import Page, PageQuery, next_link, page_of
 from reviewhub.api.routing import route
 from reviewhub.casefile import CaseFile
@@ -129,8 +129,7 @@ def list_cases(access: Access, request: HttpRequest, query: CaseQuery) -> Page[C
     filters = query.model_dump(exclude_none=True, exclude={"cursor", "limit"})
     if query.incident:
         filters["incident"] = id_of(query.incident) or 0
-    cases = restrict(access, with_own=True).filter(**filters)
-    return page_of(request, query, cases, lambda case: summary_of(CaseFile(access, case)))
+    return page_of_cases(access, request, query, filters)
 
 
 @route("GET", CASE, who=SEES)

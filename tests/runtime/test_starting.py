@@ -88,3 +88,10 @@ def test_what_stands_in_the_way_of_a_start_is_named(embedded):
 def test_a_database_that_cannot_hold_every_text_is_refused(embedded, postgres, encoding):
     url = postgres.create_database(f"ENCODING '{encoding}' TEMPLATE template0")
     assert f"its encoding is {encoding}" in refusal(embedded, *USER, DATABASE_URL=url)
+
+
+def test_the_servers_own_isolation_level_is_not_taken_over(embedded, postgres):
+    embedded.env["REVIEWHUB_DATABASE_URL"] = postgres.create_database()
+    embedded.env["PGOPTIONS"] = "-c default_transaction_isolation=serializable"
+    asking = "from django.db import connection as c; print(c.cursor().execute('SHOW transaction_isolation').fetchone())"
+    assert "read committed" in embedded.run("shell", "--no-imports", "--command", asking).stdout

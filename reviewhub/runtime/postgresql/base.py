@@ -1,5 +1,7 @@
 """PostgreSQL through a pool that recovers at once from a restart of the server."""
 
+import selectors
+import time
 from typing import Any
 
 import psycopg
@@ -11,6 +13,8 @@ from reviewhub.core.statements import Prepared
 # Statements are prepared once, often while a table is still tiny. The scan that is cheapest then would be kept as the
 # table grows, and every frequent query has an index. JIT would fire on the penalty that this setting adds.
 PLANNING = "SET enable_seqscan = off; SET jit = off"
+# What is read after a lock must be current, and Django leaves the level to the server.
+ISOLATION = "SET default_transaction_isolation = 'read committed'"
 # A process that freezes inside a transaction, or whose machine is gone, would hold its locks for hours.
 ABANDONING = "SET idle_in_transaction_session_timeout = {milliseconds}"
 # In the same way a query would wait for hours on a server that is gone. A slow query is not affected.
@@ -34,6 +38,16 @@ class SchemaEditor(schema.DatabaseSchemaEditor):
             model._meta.local_fields = declared
 
 
+def _needs_no_check(connection: Any) -> bool:
+    """It was checked within a second, and the server has not since written to it, as it does when it stops."""
+    if time.monotonic() < getattr(connection, "trusted_until", 0):
+        with selectors.DefaultSelector() as selector:
+            selector.register(connection.fileno(), selectors.EVENT_READ)
+            return not selector.select(0)
+    connection.trusted_until = time.monotonic() + 1
+    return False
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     SchemaEditorClass = SchemaEditor
 
@@ -42,12 +56,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _configure_connection(self, connection: Any) -> bool:
         abandoning = ABANDONING.format(milliseconds=round(2000 * max(settings.LEASE_SECONDS, 5)))
-        connection.execute(f"{PLANNING}; {abandoning}")
+        connection.execute(f"{PLANNING}; {ISOLATION}; {abandoning}")
         return bool(super()._configure_connection(connection))  # type: ignore[misc]
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)
-        if not self.pool:
+        if not self.pool or _needs_no_check(connection):
             return connection
         try:
             self.pool.check_connection(connection)

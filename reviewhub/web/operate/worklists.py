@@ -6,7 +6,6 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from cases.models.case import SET_ASIDE
-from cases.vocabulary import ENDED, Status
 from policies.roles import Ability
 from reviewhub.core.errors import NotFound
 from reviewhub.metrics.attention import overdue
@@ -14,7 +13,7 @@ from reviewhub.metrics.measures import MEASURES, STILL_OPEN
 from reviewhub.web.operate.charts import names_of
 from reviewhub.web.operate.forms import Filters, PeriodFilters
 from reviewhub.web.pages import PageRequest, page
-from reviewhub.web.paging import count_in_order, count_of, page_of
+from reviewhub.web.paging import count_in_order, page_of
 
 LATEST_START = 2**35  # Some time in the year 3058.
 
@@ -44,18 +43,15 @@ def counted_cases(request: PageRequest, figure: str) -> HttpResponse:
 @page(who=(Ability.MONITOR,))
 def sla_misses(request: PageRequest) -> HttpResponse:
     filters = Filters(request)
-    found = filters.scope.cases().filter(overdue(timezone.now()))
+    found = filters.scope.cases().filter(overdue(timezone.now()), closed_at=None)  # As its index is.
     listed = page_of(request, found.select_related("assignee", "assigned_group"), ("due_at", "pk"))
-    return render(request, "operate/sla_misses.html", {"filters": filters, "page": listed, "count": count_of(found)})
+    context = {"filters": filters, "page": listed, "count": count_in_order(found, "due_at")}
+    return render(request, "operate/sla_misses.html", context)
 
 
 @page(who=(Ability.MONITOR,))
 def set_aside(request: PageRequest) -> HttpResponse:
     filters = Filters(request)
-    # An ended case can be set aside too, by an effect in doubt. The roll-up finds those without reading the rest.
-    cases = filters.scope.cases().filter(SET_ASIDE)
-    live = cases.filter(status__in=set(Status) - ENDED).values("id")
-    watched = cases.filter(figures__watched_since__isnull=False).values("id")
-    found = cases.filter(id__in=live.union(watched))
-    listed = page_of(request, found, ("pk",))
-    return render(request, "operate/set_aside.html", {"filters": filters, "page": listed, "count": count_of(found)})
+    found = filters.scope.cases().filter(SET_ASIDE)
+    context = {"filters": filters, "page": page_of(request, found, ("pk",)), "count": count_in_order(found, "pk")}
+    return render(request, "operate/set_aside.html", context)

@@ -7,7 +7,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import QuerySet
 
-from reviewhub.core.rows import Row
+from reviewhub.core.rows import Row, rows_from
 from reviewhub.core.statements import Prepared
 
 R = TypeVar("R", bound=Row)
@@ -41,11 +41,7 @@ class Compiled(Generic[R]):
 
     def rows(self) -> list[R]:
         """For reading only, with their annotations."""
-        records = [list(record) for record in self._run(self._sql)] if self._sql else []
-        for place, convert, column in self._converters:
-            for cells in records:
-                cells[place] = convert(cells[place], column, connection)
-        return [self._model.from_db(DEFAULT_DB_ALIAS, self._names, cells) for cells in records]
+        return rows_from(self._model, self._names, self._run(self._sql), self._converters) if self._sql else []
 
     def counts(self, *tests: str, parameters: Sequence[Any] = ()) -> tuple[int, ...]:
         """How many rows there are, and then how many pass each test, which is SQL over their columns."""

@@ -34,7 +34,7 @@ LONGEST_CELL = 90
 COLUMNS_ON_PHONES = 4
 NEWEST_FIRST = ("-pk",)
 SEARCHED_AT_ONCE = 50_000  # Comparing a name costs far less than searching a text.
-TIME_DIGITS = 12  # How a policy decision's id begins.
+TIME_DIGITS = 11  # How a policy decision's id begins.
 
 
 def as_auditor(access: Access) -> Access:

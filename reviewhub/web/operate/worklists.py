@@ -1,11 +1,12 @@
 """Lists of cases: those behind a figure, those past their SLA, and those set aside."""
 
 from django import forms
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from cases.models.case import SET_ASIDE
+from cases.models.case import SET_ASIDE, Case
 from policies.roles import Ability
 from reviewhub.core.errors import NotFound
 from reviewhub.metrics.attention import overdue
@@ -40,10 +41,16 @@ def counted_cases(request: PageRequest, figure: str) -> HttpResponse:
     return render(request, "operate/counted.html", context | {"page": listed, "count": count_in_order(found, *order)})
 
 
+def _along_index(indexed: Q, rest: Q) -> QuerySet[Case]:
+    """The double negative hides `rest` from SQLite's planner, which would walk the index of domains or statuses."""
+    return Case.objects.filter(indexed, ~Q(~rest))
+
+
 @page(who=(Ability.MONITOR,))
 def sla_misses(request: PageRequest) -> HttpResponse:
     filters = Filters(request)
-    found = filters.scope.cases().filter(overdue(timezone.now()), closed_at=None)  # As its index is.
+    now = timezone.now()
+    found = _along_index(Q(closed_at=None, due_at__lt=now), overdue(now) & filters.scope.readable(""))
     listed = page_of(request, found.select_related("assignee", "assigned_group"), ("due_at", "pk"))
     context = {"filters": filters, "page": listed, "count": count_in_order(found, "due_at")}
     return render(request, "operate/sla_misses.html", context)
@@ -52,6 +59,6 @@ def sla_misses(request: PageRequest) -> HttpResponse:
 @page(who=(Ability.MONITOR,))
 def set_aside(request: PageRequest) -> HttpResponse:
     filters = Filters(request)
-    found = filters.scope.cases().filter(SET_ASIDE)
+    found = _along_index(SET_ASIDE, filters.scope.readable(""))
     context = {"filters": filters, "page": page_of(request, found, ("pk",)), "count": count_in_order(found, "pk")}
     return render(request, "operate/set_aside.html", context)

@@ -35,7 +35,8 @@ from reviewhub.web.review.acts import acts_offered
 from reviewhub.web.review.consequences import Consequences
 from reviewhub.web.review.decision_form import may_decide
 from reviewhub.web.review.filters import Filters
-from reviewhub.web.review.lists import SEES_CASES, Line, lines_of
+from reviewhub.web.review.lines import Line, lines_of
+from reviewhub.web.review.lists import SEES_CASES
 from reviewhub.web.review.panel import PanelView
 from reviewhub.web.review.parameters import rows_of
 from reviewhub.web.review.timeline import Moment, moments_of

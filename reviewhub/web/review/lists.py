@@ -18,8 +18,7 @@ from reviewhub.web.outlook import first_deadlines, outlook_of, queue_figures
 from reviewhub.web.pages import POST, PageRequest, page
 from reviewhub.web.paging import MOST_COUNTED, PAGE_SIZE, Page, Stretch, page_from, page_of
 from reviewhub.web.review.filters import Filters, Narrowing, domains_for
-from reviewhub.web.review.lines import Line as Line
-from reviewhub.web.review.lines import lines_of as lines_of
+from reviewhub.web.review.lines import lines_of
 
 SEES_CASES = (Ability.READ, Ability.SUBMIT)
 IN_TURN, NEWEST_FIRST = ("rank", "id"), ("-id",)

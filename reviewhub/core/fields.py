@@ -44,7 +44,7 @@ class DigestField(_Field):
     def from_db_value(self, value: bytes | None, expression: Any, connection: Any) -> str | None:
         return None if value is None else value.hex()
 
-    def get_prep_value(self, value: str | None) -> bytes | None:
+    def get_prep_value(self, value: Any) -> bytes | None:
         return None if value is None else bytes.fromhex(value)
 
     def as_input(self, value: str | None) -> str | None:

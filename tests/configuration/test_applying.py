@@ -33,6 +33,8 @@ def refusal(hub, text):
         ),
         ('== "heartbeat"', "==", "test.yaml:5: domains[0].rules[0].when: Failed to parse"),
         ('signal.type == "heartbeat"', "shout(signal.type)", "test.yaml:5: domains[0].rules[0].when: unknown function"),
+        ("signal.type", "signal.amount", "test.yaml:5: domains[0].rules[0].when: signal has no field amount; an attr"),
+        ("signal.type", "system.mode", "test.yaml:5: domains[0].rules[0].when: system has no field mode"),
         ("signal.type", "sginal.type", "test.yaml:5: domains[0].rules[0].when: unknown name sginal"),
         (
             "IGNORE",
@@ -161,3 +163,7 @@ def test_seats_that_nobody_can_fill_and_an_unknown_assignee_are_pointed_out(hub)
         "1 of 2 primary seats can be filled, so its cases go straight to a person",
         "there is no person or group named curators yet",
     ]
+
+
+def test_quoted_text_is_not_taken_for_a_field(hub):
+    assert hub.apply(PACK.replace("heartbeat", "signal.detected")).changed == ["policy work@1"]

@@ -62,7 +62,7 @@ class Command(BaseCommand):
         if decisions:
             self._write(decisions, cases.items, [DECISIONS[side] for side in run.decision], asked)
         calls = sum(map(len, asked)) / len(asked)
-        own = Result.of(f"ReviewHub, certified at {max_error:.4g}", run.decision, calls, cases.truth)
+        own = Result.of(f"ReviewHub, certified at {max_error * 100:.4g}%", run.decision, calls, cases.truth)
         self._report(certified, history, max_error, len(asked), [own, *baselines(history, cases)])
 
     def _read(self, path: Path, encoding: str, progress: Progress) -> "Recording":

@@ -7,6 +7,7 @@ from typing import Any
 import psycopg
 from django.conf import settings
 from django.db.backends.postgresql import base, schema
+from psycopg.types.datetime import TimestamptzLoader
 
 from reviewhub.core.statements import Prepared
 
@@ -53,6 +54,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_connection_params(self) -> dict[str, Any]:
         return {**KEEPALIVE, **super().get_connection_params(), "cursor_factory": Cursor}
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        cursor = super().create_cursor(name)
+        # Django reads each time in Python, to give it a zone. The session is in UTC, so psycopg's C gives the same.
+        cursor.adapters.register_loader("timestamptz", TimestamptzLoader)
+        return cursor
 
     def _configure_connection(self, connection: Any) -> bool:
         abandoning = ABANDONING.format(milliseconds=round(2000 * max(settings.LEASE_SECONDS, 5)))

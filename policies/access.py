@@ -1,6 +1,6 @@
 """An account's roles, read from django-guardian's grants once for each request."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self, TypeVar, TypeVarTuple
@@ -54,7 +54,11 @@ class Access:
             return cls(user, frozenset())
         with connection.cursor() as cursor:
             cursor.execute(Prepared(GRANTS), {"user": user.pk})
-            held = cursor.fetchall()
+            return cls.holding(user, cursor.fetchall())
+
+    @classmethod
+    def holding(cls, user: User, held: Sequence[Sequence[str]]) -> Self:
+        """From the rows of `GRANTS`."""
         grants = frozenset((ROLE_OF[name], place) for name, place in held if name in ROLE_OF)
         seen = frozenset(int(place) for name, place in held if name == QUARANTINE_GRANT and place != EVERYWHERE)
         return cls(user, grants, seen)

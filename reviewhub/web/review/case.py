@@ -26,6 +26,7 @@ from policies.pack import Rule
 from policies.roles import Ability
 from policies.signal import Sent
 from policies.terms import FAIL_CLOSED
+from reviewers.models import Label
 from reviewhub.casefile import CaseFile
 from reviewhub.core.shapes import read_shape
 from reviewhub.web.goals.views import buttons_for
@@ -57,6 +58,10 @@ class Surroundings:
     @property
     def is_storm(self) -> bool:
         return is_storm(self.case)
+
+    @property
+    def past_truth(self) -> str | None:
+        return Label.objects.filter(case_id=self.case.id).order_by("id").values_list("truth", flat=True).first()
 
     @property
     def may_take_goal_over(self) -> bool:

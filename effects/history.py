@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from django.db import transaction
+from django.db.models import ExpressionWrapper, F, TextField
 
 from cases.goals.models import GoalEntry
 from cases.models import Call, Case, Decision, Event, Evidence, HumanDecision, Revision, Signal, TrailStep
@@ -52,11 +53,20 @@ def _faults_in_effects(events: Sequence[Event], effects: Sequence[Effect]) -> It
             yield f"the grant {effect.key} and its trail differ on whether it was redeemed"
 
 
+def _kinds_as_stored(cases: Sequence[Case]) -> dict[int, str]:
+    """Searches match this text, so another spelling of the same JSON would hide an event from them."""
+    steps = TrailStep.objects.filter(case__in=[case.id for case in cases])
+    return dict(steps.values_list("id", ExpressionWrapper(F("kinds"), TextField())))
+
+
 def _faults_of(cases: Sequence[Case], *, lock: bool = False) -> Iterator[tuple[Case, str]]:
     work = Work()
     work.load_of(cases, TrailStep, *SEALED)
+    spelt = _kinds_as_stored(cases)
     for case in cases:
         steps = _steps_of(work, case.id)
+        if any(spelt.get(step.id) != canonical(step.kinds).decode() for step in steps):
+            yield case, "the names of its events were rewritten"
         for fault in (
             *faults_in(case, steps, sealed_rows(work, case)),
             *_faults_in_effects(events_in(steps), work.of(case, Effect)),

@@ -17,6 +17,7 @@ TAMPERINGS = [
             ("cases_trailstep", "data = '[]'"),
             ("cases_trailstep", "data = replace(data, 'APPROVED', 'REJECTED')"),
             ("cases_trailstep", "kinds = replace(kinds, 'resolved', 'reopened')"),
+            ("cases_trailstep", r"kinds = replace(kinds, '.', '\u002e')"),
             ("cases_trailstep", "seals = link"),
             ("cases_trailstep", "data = 'not JSON'"),
             ("cases_trailstep", "at = '2029-01-01 00:00:00'"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 
 from django.contrib.auth.models import Group
+from django.db.models import Q
 
 from cases.models import Case, Revision
 from cases.stewards import steward_of
@@ -18,6 +19,7 @@ from reviewhub.core.models import User
 from reviewhub.core.seals import Sealed
 
 RECONCILE_WITHIN = timedelta(hours=2)
+PAST = Q(terms_document__contains='"past":true')  # The cases of which `is_past` holds.
 
 
 def place_in_queue(case: Case) -> None:

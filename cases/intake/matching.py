@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db.models import Max, Min, Q
 from django.db.models.functions import Coalesce
 
-from cases.lifecycle import expire_if_due, is_past
+from cases.lifecycle import PAST, expire_if_due, is_past
 from cases.models import Case
 from cases.work import Work
 
@@ -27,7 +27,7 @@ class Matches:
             by_key = dict(Case.objects.filter(merge_key__in=keys).values_list("merge_key").annotate(chosen=chosen))
         if subjects:
             on_subjects = Case.objects.filter(subject__in={name for _, name in subjects}, replica_of=None)
-            unexpired = on_subjects.exclude(expires_at__lte=self._work.now)
+            unexpired = on_subjects.exclude(expires_at__lte=self._work.now).exclude(PAST)
             undecided = unexpired.filter(closed_at=None, quarantine=None).values_list("domain_id", "subject")
             by_subject = {(domain, name): first for domain, name, first in undecided.annotate(Min("id"))}
         found = [*by_key.values(), *(by_subject[pair] for pair in subjects if pair in by_subject)]

@@ -1,7 +1,10 @@
 """Signal, three reviews, a person's approval and one effect, beside LangGraph and DBOS. CPU counts every process."""
 
+import time
 from contextlib import ExitStack
 from statistics import median
+
+import psycopg
 
 from tests.bench import peers, workload
 from tests.bench.meter import compare, driver, driving, metered, query, report, stored_bytes
@@ -12,6 +15,10 @@ from tests.support.servers import Postgres
 ROUNDS = 3
 OURS, THEIRS, WARM_UP, SINGLY = 2000, 400, 100, 30
 DESTINATION = "CREATE TABLE delivered (key text PRIMARY KEY, action text)"
+BEHIND = """
+SELECT (SELECT max(id) FROM cases_trailstep) > (SELECT coalesce(max(step_id), 0) FROM metrics_bookmark)
+    OR EXISTS (SELECT FROM reviewers_label WHERE uncounted_since IS NOT NULL) OR EXISTS (SELECT FROM standing_unscored)
+"""
 
 
 def prepare_instant(hub, **pack):
@@ -41,6 +48,13 @@ class Peer:
         self.costs.append(report(self.name, reading, THEIRS, "case"))
 
 
+def settle(url):
+    """Figures and scores follow a case by up to five seconds, and are part of its cost."""
+    with psycopg.connect(url, autocommit=True) as database:
+        while database.execute(BEHIND).fetchone()[0]:
+            time.sleep(0.25)
+
+
 def kilobytes_a_case(url, cases, empty):
     """What the tables and indexes have grown by: as written, and then with no old row version or free space left."""
     assert query(url, "SELECT count(*) FROM delivered") == cases
@@ -62,15 +76,18 @@ def run(folder, postgres, redis):
         empty = stored_bytes(url)
         hub.worker.start()
         ours.do(WARM_UP)
+        settle(url)
         for _ in range(ROUNDS):
             langgraph.measure()
             dbos.measure()
             with metered(**parts) as reading:
                 ours.do(OURS)
+                settle(url)
             costs.append(report("reviewhub", reading, OURS, "case"))
         with metered(**parts) as reading:
             for _ in range(SINGLY):
                 ours.do(1)
+            settle(url)
         singly = report("reviewhub, one case at a time", reading, SINGLY, "case")
 
         total = ROUNDS * OURS + WARM_UP + SINGLY

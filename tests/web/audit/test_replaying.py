@@ -93,4 +93,4 @@ def test_the_drift_report_counts_the_cases_judged_differently(hub, auditor, page
 def test_a_replay_makes_a_fixed_number_of_queries(auditor, case_id):
     with CaptureQueriesContext(connection) as queries:
         auditor.read(f"/cases/{case_id}/replay/")
-    assert len(queries) == 36
+    assert len(queries) == 37

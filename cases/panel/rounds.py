@@ -7,6 +7,7 @@ from cases import once
 from cases.autonomy.applying import Step, next_step, note_audit
 from cases.evidence import MOST_IN_A_CASE, attach, evidence_of
 from cases.holds import covering, quarantines_in
+from cases.lifecycle import is_past
 from cases.models import Call, Case
 from cases.panel import calling, lookups, retries, stopping
 from cases.panel.agreement import shared_conservative_action
@@ -153,7 +154,8 @@ def _close(sitting: Sitting, number: int, limit: str | None) -> None:
             return  # The round is closed again when they are back.
         scores = [sitting.tally(held).score for held in range(1, number + 1)]
         listens = any(spec_at(version).kind not in UNMOVED_BY_ARGUMENT for _, version in case.panel["seats"])
-        stop = stopping.on_its_progress(closed, scores, can_be_persuaded=listens or plan.confirm)
+        is_worth_debating = (listens or plan.confirm) and not is_past(case)
+        stop = stopping.on_its_progress(closed, scores, can_be_persuaded=is_worth_debating)
         stop = stop or (StopReason.BUDGET_EXHAUSTED if limit else None)
 
     added = {key: value for key, value in (("novel_arguments", novel), ("new_evidence", found)) if value}

@@ -39,7 +39,9 @@ def test_past_decisions_train_a_rule_with_one_blind_round_and_reach_no_person(hu
     hub.run()
     assert (endings(), len(hub.briefs)) == ([("CANCELLED", "imported")] * 40, 80)
     assert not Audit.objects.exists()
-    assert "an imported past decision" in signed_in(hub.reviewer).get(f"/cases/{Case.objects.last().label}/").text
+    assert not Case.objects.filter(stop_reason="BUDGET_EXHAUSTED").exists()
+    page = signed_in(hub.reviewer).get(f"/cases/{Case.objects.latest('id').label}/")
+    assert "in which people rejected it" in page.text
 
 
 def test_no_rule_mode_or_person_acts_on_a_past_decision(hub):
@@ -81,7 +83,8 @@ def test_a_past_decision_waits_for_a_panel_that_could_not_sit(hub, hindrance):
     hub.answers["first"] = SUPPORT
     hub.jump(days=1)
     hub.run()
-    assert [(case.end_reason, len(case.panel["blind"])) for case in Case.objects.all()] == [("imported", 1)] * 2
+    cases = [hub.reviewer.case(case.label) for case in Case.objects.all()]
+    assert [(case["end_reason"], len(case["reviews"])) for case in cases] == [("imported", 1)] * 2
 
 
 def test_a_past_decision_needs_a_truth_that_takes_a_side(hub):

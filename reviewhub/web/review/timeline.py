@@ -6,6 +6,7 @@ from itertools import groupby
 
 from cases.models import Event
 from cases.panel.briefs import SCREENING
+from cases.vocabulary import Disposition
 from reviewhub.core.changes import SYSTEM
 from reviewhub.web.words import words
 
@@ -36,6 +37,8 @@ class Moment:
     @property
     def detail(self) -> str:
         kind, data = self.event.kind, self.event.data
+        if data.get("disposition") == Disposition.NEUTRAL and data.get("cause"):
+            return str(data["cause"])
         if kind in DETAILS and (code := data.get(DETAILS[kind][0])):
             text = words(code, DETAILS[kind][1])
             return text[:1].lower() + text[1:]

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Concat, Length, Replace
+from django.db.models.functions import Cast, Coalesce, Concat, Length, Replace
 from django.utils import timezone
 
 from cases.incidents import is_storm
@@ -44,7 +44,8 @@ def waiting_for(access: Access) -> QuerySet[Case]:
     if not access.can(Ability.AUTHORISE):
         done |= _human_panel_has_answered() & ~Q(domain_id__in=sorted(access.places(Ability.AUTHORISE)))
     columns = ("answers", "barred", "senders", "terms_document")
-    texts = {f"{column}_text": Cast(column, TextField()) for column in columns}
+    # COALESCE keeps PostgreSQL from judging by closed cases, whose answers would make it expect a short queue.
+    texts = {f"{column}_text": Coalesce(column, Value(""), output_field=TextField()) for column in columns}
     return waiting.alias(**texts).exclude(done).order_by("rank", "id")
 
 

@@ -66,6 +66,10 @@ def test_a_search_of_a_long_queue_says_that_it_is_partial_and_reaches_every_matc
     assert "Nothing in this part of the queue matches" in parts[0].text
     assert ["Search further down" in part.text for part in parts] == [True, True, False]
     assert all("1 waiting for you with these filters in this part" in part.text for part in parts[1:])
+    end = reviewer.read(
+        parts[-1].request["PATH_INFO"] + "?" + parts[-1].request["QUERY_STRING"].replace("needle", "pin")
+    )
+    assert 'hx-get="/queue/?q=pin" hx-trigger="every' in end, "a case that arrives at the top must still be found"
     assert reviewer.listed("/queue/", q=needles[1]) == needles[1:]
     monkeypatch.setattr(stretches, "SEARCHED_AT_ONCE", 2)
     assert "2 waiting for you with these filters in this part" in reviewer.read("/queue/", risk="R1")

@@ -16,7 +16,7 @@ PROBES = 400
 FEWEST_BETWEEN_PROBES = 2000
 # A row is written a little after its time is read, and the clocks of two machines differ.
 SLACK = timedelta(hours=1)
-EARLIEST, LATEST = date(1971, 1, 1), date(9000, 1, 1)
+EARLIEST, LATEST = date(1971, 1, 1), date(2500, 1, 1)  # The id of a policy decision can spell no later century.
 
 
 class Day(forms.DateField):

@@ -73,6 +73,13 @@ def test_a_past_decision_and_live_signals_never_share_a_case(hub):
     assert endings().count(("CANCELLED", "imported")) == 2
 
 
+def test_an_older_past_decision_keeps_no_observation_from_the_live_case_on_its_subject(hub):
+    hub.configure(["first"])
+    past(lines({"subject": "order:7", "statement": "It was so.", "truth": "no"}), "rows.jsonl")
+    live = hub.submitter.send(subject="order:7", statement="It is so.")
+    assert hub.submitter.send(subject="order:7", type="seen") == live
+
+
 @pytest.mark.parametrize("hindrance", ["cap", "outage"])
 def test_a_past_decision_waits_for_a_panel_that_could_not_sit(hub, hindrance):
     hub.configure(["first"], daily={"calls": 1 if hindrance == "cap" else 100})

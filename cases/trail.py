@@ -27,6 +27,10 @@ def heads_of(steps: Iterable[TrailStep]) -> Iterator[str]:
         yield (head := link_of(head, step))
 
 
+def seals_in(step: TrailStep) -> list[str]:
+    return [step.seals[start : start + SEAL_LENGTH] for start in range(0, len(step.seals), SEAL_LENGTH)]
+
+
 def faults_in(case: Case, steps: Sequence[TrailStep], sealed: Sequence[Sealed]) -> Iterator[str]:
     """What was altered, given the case's steps in order and every row that they should vouch for."""
     head, length = "", 0
@@ -38,8 +42,7 @@ def faults_in(case: Case, steps: Sequence[TrailStep], sealed: Sequence[Sealed]) 
     if not steps or (head, length) != (case.trail_head, case.trail_length):
         yield "its trail does not end where the case says"
 
-    seals = "".join(step.seals for step in steps)
-    vouched = Counter(seals[start : start + SEAL_LENGTH] for start in range(0, len(seals), SEAL_LENGTH))
+    vouched = Counter(seal for step in steps for seal in seals_in(step))
     was_erased = any(ERASED in step.kinds for step in steps)
     unknown = 0
     for row in sealed:

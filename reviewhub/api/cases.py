@@ -103,7 +103,7 @@ class EventOut(BaseModel):
     actor: str
     at: datetime
     data: dict[str, Any]
-    link: str
+    link: str = Field(description="In the hash chain. The events that one actor caused at one moment share it.")
 
 
 class RevisionOut(BaseModel):

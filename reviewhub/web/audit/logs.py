@@ -1,6 +1,7 @@
 """What an auditor can read, in the order of the tabs."""
 
 from datetime import datetime
+from itertools import count
 from typing import Any
 
 from django.contrib import admin
@@ -11,6 +12,7 @@ from django.utils.text import capfirst
 
 from cases.models import Call, Case, Decision, HumanDecision, Signal, TrailStep
 from cases.models.trail import holding
+from cases.trail import seals_in
 from cases.visibility import panel_is_hidden, readable, restrict
 from cases.vocabulary import Decider
 from effects.models import Attempt
@@ -258,6 +260,11 @@ class Events(Log):
         return TrailStep.objects.filter(of_audited_cases(access)).exclude(sealed | unseen)
 
     def cell(self, row: Any, name: str, *, in_full: bool = True) -> str:
+        if name == "data":
+            facts = zip(count(row.number), row.kinds, row.data)  # An altered step, whose `events` fail, still shows.
+            return super().cell(TrailStep(data={f"{number} {kind}": data for number, kind, data in facts}), name)
+        if name == "seals":
+            return " ".join(seals_in(row))
         if name != "kinds":
             return super().cell(row, name, in_full=in_full)
         return " · ".join(

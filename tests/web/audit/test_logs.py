@@ -103,6 +103,7 @@ def test_dates_are_days_in_the_readers_zone(hub, auditor, monkeypatch):
         hub.jump(days=1)
     for log in OF_CASES:
         assert cases_in(auditor, log.address(), since="2030-01-03", until="2030-01-04") == set(days[1:3])
+        assert cases_in(auditor, log.address(), until="2600-01-01") == set(days)
     auditor.client.cookies["reviewhub_zone"] = "Pacific/Auckland"
     assert cases_in(auditor, DECISIONS, until="2030-01-03") == {days[0]}
     assert "3 Jan 2030, 01:00:" in auditor.read(DECISIONS)
@@ -139,6 +140,14 @@ def test_the_answers_of_a_human_panel_stay_sealed_until_it_has_decided(hub, audi
     assert rows(auditor, ACTS) == rows(auditor, EVENTS, person="reviewer") == []
     hub.second_reviewer.decide(case_id)
     assert len(rows(auditor, ACTS)) == 2
+
+
+def test_a_step_names_the_event_that_each_fact_belongs_to_and_parts_its_seals(hub, auditor):
+    trouble.refund(hub)
+    first = rows(auditor, EVENTS)[-1]
+    page = auditor.read(f"{EVENTS}{first.id}/change/")
+    assert all(f"{event.number} {event.kind}" in page for event in first.events)
+    assert f"{first.seals[:24]} {first.seals[24:48]}" in page
 
 
 def test_what_others_wrote_stays_text(hub, auditor):

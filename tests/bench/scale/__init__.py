@@ -6,6 +6,7 @@ from subprocess import check_output
 from unittest.mock import patch
 
 from tests.bench import pages
+from tests.bench.scale.client import costs_of_client
 from tests.support.programs import CHECKOUT
 
 SIZES = (10_000, 100_000)
@@ -45,3 +46,4 @@ def run(folder, postgres, redis):
         small, large = (measure(site.hub.env, "steps") for site in sites)
         show(f"At {SIZES[0]:,} and {SIZES[1]:,} cases", {name: (small[name], large[name]) for name in small})
         show("With an input ten times as large", measure(sites[0].hub.env, "inputs"))
+        show("In the Python client", costs_of_client(sites[0].hub))

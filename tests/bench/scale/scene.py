@@ -43,6 +43,7 @@ class Cast(Hub):
         self.sender, self.worker = self.account("sender", "submitter"), self.account("worker", "agent")
         self._callers |= {"submitter": self.sender} | dict.fromkeys(("reviewer", "auditor"), self.boss)
         self.browser = signed_in(self.boss)
+        self.waiting_case(effects=[effect("refund", amount=5)])  # So that no first use pays for imports.
 
     def repack(self, **changes):
         self.apply({"domains": [pack(**changes)]}, overwrite=True)

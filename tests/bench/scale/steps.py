@@ -180,7 +180,7 @@ def commands():
     file = Path(settings.DATA_FOLDER) / "scale.yaml"
     file.write_text(json.dumps(configuration() | {"domains": [pack(description="From a file.")]}))
     return {
-        "apply": (file,),
+        "apply": (file, "--overwrite"),
         "audit": ("checkpoint", file.with_name("checkpoint")),
         "check": (),
         "token": ("boss",),

@@ -9,7 +9,9 @@ from cases.dependencies import follow_dependencies
 from cases.models import Case, Evidence
 from cases.quarantine import lift_quarantine
 from effects import retention
+from policies.bearers import access_for_token
 from policies.models import Domain, PolicyDecision
+from policies.roles import Ability
 from reviewhub.configuration import reading
 from reviewhub.core.errors import Forbidden
 from tests.support.hub import LEDGER, effect, scripted
@@ -134,3 +136,11 @@ def test_a_sound_file_is_parsed_once(monkeypatch):
     assert len(parsers) == 1
     assert [source.fault(("domains", 0, "id"), "").line for _ in range(2)] == [3, 3]
     assert len(parsers) == 2
+
+
+def test_a_token_its_account_and_its_roles_are_one_statement(hub):
+    hub.configure()
+    caller = hub.account("mixed", "reviewer", "operator", domains=["work"])
+    assert statements(lambda: access_for_token(caller.token).can(Ability.DECIDE, "work")) == 1
+    assert access_for_token(caller.token) == caller.access
+    assert access_for_token(hub.account("idle").token).grants == frozenset()

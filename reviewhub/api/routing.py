@@ -21,9 +21,9 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from policies.access import Access
+from policies.bearers import access_for_token
 from policies.roles import Ability
 from reviewhub.core import documents
-from reviewhub.core.accounts import account_for_token
 from reviewhub.core.errors import Invalid, NotFound, Overloaded, Problem, TooLarge, Unauthenticated
 from reviewhub.core.races import OUTAGE
 from reviewhub.core.shapes import read_shape
@@ -66,9 +66,9 @@ def access_for(request: HttpRequest | Request) -> Access:
     scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer":
         raise Unauthenticated("Send the header Authorization: Bearer TOKEN. `reviewhub token NAME` makes a token.")
-    if (account := account_for_token(secret.strip())) is None:
+    if (access := access_for_token(secret.strip())) is None:
         raise Unauthenticated("This token is unknown, expired or revoked.")
-    return Access.of(account)
+    return access
 
 
 class BearerToken(BaseAuthentication):

@@ -9,7 +9,6 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from reviewhub.core import rows
 from reviewhub.core.changes import log_change
 from reviewhub.core.errors import Invalid, NotFound
 from reviewhub.core.models import Token, User
@@ -81,11 +80,3 @@ def issue_token(actor: str, account: User, *, label: str = "", expires_at: datet
 def revoke_token(actor: str, token: Token) -> None:
     if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
         log_change(actor, "token.revoked", token.user.username, hint=token.hint)
-
-
-def account_for_token(secret: str) -> User | None:
-    token = next(iter(rows.fetch(Token, "digest", [token_digest(secret)])), None)
-    if token is None or token.revoked_at or (token.expires_at and token.expires_at <= timezone.now()):
-        return None
-    (account,) = rows.fetch(User, "id", [token.user_id])
-    return account if account.is_active else None

@@ -91,3 +91,13 @@ def test_long_polls_hold_no_thread_and_no_connection(production, endpoint):
 
         refunds.decide(case, "REJECT").raise_for_status()
         assert {poll.result(timeout=30).json()["outcome"] for poll in polls} == {"REJECTED"}
+
+
+def test_a_request_just_after_the_server_closed_every_connection_gets_a_new_one(production):
+    client = production.client_for("reviewer")
+    production.server.start()
+    others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    with psycopg.connect(production.env["REVIEWHUB_DATABASE_URL"], autocommit=True) as database:
+        for _ in range(3):
+            assert [client.get("/review-cases").status_code for _ in range(3)] == [200] * 3
+            assert database.execute(f"SELECT pg_terminate_backend(pid, 10000) FROM {others}").fetchall()

@@ -5,8 +5,9 @@ from django.contrib.auth.models import Group
 from django.test import Client
 
 from policies.access import Access, set_role
+from policies.bearers import access_for_token
 from policies.roles import Role
-from reviewhub.core.accounts import account_for_token, set_password
+from reviewhub.core.accounts import set_password
 from reviewhub.core.errors import Forbidden
 from reviewhub.core.models import Change, Token, User
 from reviewhub.people.tokens import issue_token
@@ -69,7 +70,7 @@ def test_a_token_is_shown_once_and_ends_when_it_expires_or_is_revoked(hub, admin
         admin.post(page_of("agent"), do=act, token=Token.objects.get(hint=secret[:11]).pk)
 
     def working():
-        return [secret for secret in (weekly, rotated, revoked) if account_for_token(secret)]
+        return [secret for secret in (weekly, rotated, revoked) if access_for_token(secret)]
 
     assert working() == [weekly, rotated]
     hub.jump(hours=25)
@@ -82,17 +83,17 @@ def test_a_token_is_shown_once_and_ends_when_it_expires_or_is_revoked(hub, admin
 
 def test_people_issue_their_own_tokens_and_touch_nobody_elses(hub, admin, reviewer):
     secret = reviewer.post("/tokens", do="issue", days=30, label="laptop").context["new_token"]
-    assert account_for_token(secret).username == "reviewer"
+    assert access_for_token(secret).name == "reviewer"
     assert reviewer.post("/tokens", do="revoke", token=hub.admin.account.tokens.get().pk).status_code == 404
     assert "only they can issue one" in admin.post(page_of("reviewer"), do="issue", days=30).text
 
 
 def test_deactivating_ends_sessions_and_tokens_until_it_is_undone(hub, admin, reviewer):
     admin.post(page_of("reviewer"), do="deactivate")
-    assert (reviewer.get("/tokens").status_code, account_for_token(hub.reviewer.token)) == (302, None)
+    assert (reviewer.get("/tokens").status_code, access_for_token(hub.reviewer.token)) == (302, None)
     admin.post(page_of("reviewer"), do="reactivate")
     admin.post(page_of("reviewer"), do="bulk")
-    assert account_for_token(hub.reviewer.token).is_bulk_sender
+    assert access_for_token(hub.reviewer.token).user.is_bulk_sender
     assert "Marked as a bulk sender" in admin.read(page_of("reviewer"))
 
 
@@ -119,7 +120,7 @@ def test_an_account_and_a_group_cannot_share_a_name(admin, colleague):
 def test_an_admin_of_one_domain_sets_up_its_people_and_programs(work_admin):
     work_admin.post("/people/new/program", name="agent", role="submitter", place="work")
     work_admin.post("/people/new/person", name="colleague", role="reviewer", place="work")
-    assert account_for_token(token_for(work_admin, "agent")).username == "agent"
+    assert access_for_token(token_for(work_admin, "agent")).name == "agent"
     assert use(link_for(work_admin, "colleague")).status_code == 302
 
 
@@ -192,7 +193,7 @@ def test_a_credential_from_an_admin_of_one_domain_must_end_before_its_account_gr
 
     admin.post(page_of("agent"), do="end")
     admin.post(page_of("agent"), do="grant", role="submitter", place="other")
-    assert (account_for_token(kept), ("submitter", "other") in roles_of("agent")) == (None, True)
+    assert (access_for_token(kept), ("submitter", "other") in roles_of("agent")) == (None, True)
 
 
 def test_the_last_admin_stays_until_another_can_sign_in(hub, pages_of):

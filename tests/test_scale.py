@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from cases import batches, evidence
+from cases import batches, evidence, recompute
 from cases.dependencies import follow_dependencies
 from cases.models import Case, Evidence
 from cases.quarantine import lift_quarantine
@@ -15,7 +15,7 @@ from policies.roles import Ability
 from reviewhub.configuration import reading
 from reviewhub.core.errors import Forbidden
 from tests.support.hub import LEDGER, effect, scripted
-from tests.support.steps import approving_by_rule, rule, state, waiting
+from tests.support.steps import approving_by_rule, decided, rule, state, waiting
 
 
 def statements(action, *words):
@@ -116,6 +116,16 @@ def test_retention_gets_past_a_whole_batch_that_it_cannot_erase(hub, monkeypatch
     hub.run(hub.timers)
     assert [bool(state(hub, case_id, "statement")) for case_id in cases] == [True] * 2 + [False] * 5
     assert list(PolicyDecision.objects.filter(case_id=None).values_list("erased", flat=True)) == [True] * 5
+
+
+def test_the_sample_for_drift_is_found_behind_any_number_of_cases_that_no_panel_saw(hub, monkeypatch):
+    monkeypatch.setattr(recompute, "MOST_AT_ONCE", 2)
+    hub.configure(["first"])
+    reviewed = [decided(hub) for _ in range(3)]
+    approving_by_rule(hub)
+    send(hub, [{}] * 5)
+    assert recompute.recompute_recent(hub.operator.access, "work", 2) == 2
+    assert {replica.replica_of.label for replica in Case.objects.exclude(replica_of=None)} == set(reviewed[1:])
 
 
 def test_a_change_revises_only_the_domains_that_it_touches(hub):

@@ -23,10 +23,10 @@ ORDER BY relpages
 # Unlike autovacuum it gives way to nobody, so a stop or a migration would wait for as long as it took.
 MOST_MILLISECONDS = 5000
 TIMED_OUT = "57014"
-WORTH_FREEING = 1000
-SHORTEST_REST = 2
+WORTH_FREEING = 500
+SHORTEST_REST = 0.5
 # A large table takes longer, and is then left to autovacuum for longer.
-RESTS_FOR_EACH_SECOND = 30
+RESTS_FOR_EACH_SECOND = 20
 
 
 def _vacuum(tables: list[str]) -> None:

@@ -44,7 +44,7 @@ def test_an_outage_or_a_fault_is_a_problem_that_shows_nothing_inside(hub, monkey
     def fail(*arguments, **keywords):
         raise error
 
-    monkeypatch.setattr("reviewhub.api.cases.restrict", fail)
+    monkeypatch.setattr("reviewhub.api.cases.page_of_cases", fail)
     response = hub.reviewer.get("review-cases")
     assert (refusal(response), b"inner" in response.content) == (expected, False)
     assert ("Retry-After" in response) == (response.status_code == 503)

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewers.adapters import prompt_digest, prompt_texts, reserve
+from reviewers.adapters import prompt_texts, reserve
 from reviewers.exchange import Failure, Usage
 from tests.reviewers.adapters.briefs import ask, brief, failure_of, reviewer
 from tests.support.endpoints import Reply
@@ -60,4 +60,4 @@ def test_retry_after_is_passed_on(endpoint):
 
 def test_a_service_has_no_prompt_and_reserves_no_tokens(endpoint):
     spec = reviewer("http", url=endpoint.url())
-    assert (prompt_digest(spec), prompt_texts(spec), reserve(spec, brief())) == ("", {}, Usage())
+    assert (prompt_texts(spec), reserve(spec, brief())) == ({}, Usage())

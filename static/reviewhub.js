@@ -92,7 +92,11 @@ document.addEventListener("click", (event) => {
     field.focus();
   }
   const copier = target.closest("[data-copies]");
-  if (copier) navigator.clipboard.writeText(document.getElementById(copier.dataset.copies).textContent.trim());
+  if (copier) {
+    // navigator.clipboard is missing over plain HTTP. The selection also shows what was copied.
+    getSelection().selectAllChildren(document.getElementById(copier.dataset.copies));
+    document.execCommand("copy");
+  }
   target.closest(".toasts .notice:not([id])")?.remove();
 });
 

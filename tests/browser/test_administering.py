@@ -40,11 +40,17 @@ def test_an_admin_goes_from_an_empty_installation_to_a_decided_case_and_works_a_
     page.get_by_label("Name", exact=True).fill("support-agent")
     press(page, "Add program")
     press(page, "Issue token")
-    agent = embedded.client(page.locator("#new-token").inner_text())
+    token = page.locator("#new-token").inner_text()
+    page.evaluate("delete Navigator.prototype.clipboard")  # As over plain HTTP.
+    press(page, "Copy")
+    agent = embedded.client(token)
     case_id = agent.post("/review-cases", json={"domain": "payments", "statement": "A refund is due."}).json()["id"]
 
     page.goto("/policies/payments/edit")
     text = page.get_by_label("Policy", exact=True)
+    text.fill("")
+    text.press("ControlOrMeta+V")
+    expect(text).to_have_value(token)
     text.fill("id: payments\n" + RULE % "IGNORED")
     expect(page.locator("#findings")).to_contain_text("Line 3")
     expect(page.locator("#line-3")).to_contain_text("Input should be")

@@ -33,6 +33,7 @@ COPIES = {
         "key": "key || copy",
         "case_id": "case_id + copy * %(stride)s",
         "target": "target || '/' || copy",
+        "created_at": f"created_at {EARLIER}",
     },
     "metrics_casefigures": {
         "case_id": "case_id + copy * %(stride)s",

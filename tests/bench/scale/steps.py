@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -181,7 +182,7 @@ def commands():
     file.write_text(json.dumps(configuration() | {"domains": [pack(description="From a file.")]}))
     return {
         "apply": (file, "--overwrite"),
-        "audit": ("checkpoint", file.with_name("checkpoint")),
+        "audit": ("checkpoint", os.devnull),  # An earlier one would be verified, which copied cases fail.
         "check": (),
         "token": ("boss",),
         "user": ("another", "--role=reviewer"),

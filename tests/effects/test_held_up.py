@@ -4,6 +4,7 @@ from effects.lane import EffectLane
 from effects.models import Attempt
 from effects.webhooks import Result, Sent
 from reviewhub.core.flights import shared_loop
+from tests.support.servers import eventually
 from tests.support.steps import NOTE, decided, effects_of
 
 
@@ -21,6 +22,7 @@ def test_a_worker_that_stood_still_after_the_gate_sends_nothing_until_it_has_pas
     hub.effects.work()
     lease, settings.LEASE_SECONDS = settings.LEASE_SECONDS, 0
     woken.set()
+    eventually(hub.effects.airspace.landed)  # Or the lane would renew its lease for no time, and then find it lost.
     hub.run()
     assert (sent, [attempt.result for attempt in Attempt.objects.all()]) == ([], ["not_taken"])
 

@@ -107,4 +107,4 @@ def test_the_pages_make_a_fixed_number_of_queries(hub, store, reviewer):
     for number in range(4):
         store.asserted(f"Tower {number} stands.")
         store.decide(store.propose(store.read(first), "qualify", qualification=f"Roughly {number}."))
-    assert counts() == few == [10, 13, 7, 9]
+    assert counts() == few == [10, 13, 5, 7]

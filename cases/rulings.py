@@ -21,7 +21,7 @@ from reviewhub.core.errors import Invalid
 
 def new_id(work: Work) -> str:
     """Ordered by time, so that inserts stay at one end of the index."""
-    return f"{int(work.now.timestamp() * 1000):011x}{secrets.token_hex(6)}"
+    return PolicyDecision.start_of_id(work.now) + secrets.token_hex(6)
 
 
 def body_of(signal: Signal, evidence: Sequence[Evidence]) -> SignalBody:

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.utils import timezone
 
@@ -84,6 +86,7 @@ class PolicyDecision(Sealed):
 
     facts = ("id", "revision_id", "account_id", "case_id", "input_digest", "action", "result", "at")
     content = ("situation",)
+    TIME_DIGITS = 11
 
     id = KeyField(primary_key=True, max_length=32)
     domain = models.ForeignKey(Domain, **LASTING)
@@ -113,3 +116,8 @@ class PolicyDecision(Sealed):
 
     def __str__(self) -> str:
         return self.id
+
+    @classmethod
+    def start_of_id(cls, moment: datetime) -> str:
+        """An id begins with its time, in milliseconds."""
+        return f"{int(moment.timestamp() * 1000):0{cls.TIME_DIGITS}x}"

@@ -127,9 +127,8 @@ class PolicyDecisions(Log):
         return Q(id=text.lower()) if PolicyDecision.objects.filter(id=text.lower()).exists() else super().named(text)
 
     def ids_between(self, since: datetime | None, until: datetime | None) -> Q:
-        """Its id begins with its time, in milliseconds."""
         ends = {"id__gte": since, "id__lt": until}
-        return Q(**{test: f"{int(moment.timestamp() * 1000):011x}" for test, moment in ends.items() if moment})
+        return Q(**{test: PolicyDecision.start_of_id(moment) for test, moment in ends.items() if moment})
 
 
 @admin.register(Decision, site=site)

@@ -18,6 +18,7 @@ from django.utils.text import Truncator, capfirst
 
 from cases.vocabulary import label_of
 from policies.access import Access
+from policies.models import PolicyDecision
 from policies.roles import Ability
 from reviewhub.core.errors import NotFound
 from reviewhub.web.audit.searching import Search, cases_named, ids_around
@@ -34,7 +35,6 @@ LONGEST_CELL = 90
 COLUMNS_ON_PHONES = 4
 NEWEST_FIRST = ("-pk",)
 SEARCHED_AT_ONCE = 50_000  # Comparing a name costs far less than searching a text.
-TIME_DIGITS = 11  # How a policy decision's id begins.
 
 
 def as_auditor(access: Access) -> Access:
@@ -155,7 +155,7 @@ class Log(admin.ModelAdmin):  # type: ignore[type-arg]
             among = self.model._default_manager.filter(self.ids_between(*dates) if any(dates) else Q())
             stretch = Stretch.of(request, among, NEWEST_FIRST, SEARCHED_AT_ONCE)
         if isinstance(stretch.end, str):  # The rest of that id may be another domain's business.
-            stretch = replace(stretch, end=stretch.end[:TIME_DIGITS])
+            stretch = replace(stretch, end=stretch.end[: PolicyDecision.TIME_DIGITS])
         return rows.filter(self.by_person_within(asked["person"], stretch)), stretch
 
     def count_found(self, request: PageRequest) -> tuple[int, bool]:
